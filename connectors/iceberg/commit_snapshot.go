@@ -49,6 +49,8 @@ func (c *Change) Propose(ctx context.Context, store *storage.Store, latest *Meta
 		return nil, nil
 	} else if err := c.fits(latest); err != nil {
 		return nil, err
+	} else if slices.ContainsFunc(c.rivals, func(id int64) bool { return latest.Snapshot(id) != nil }) {
+		return nil, sqlerr.CommitRefused.New("An earlier commit whose outcome was unknown has now been made, so this change was not committed. Run it again.")
 	}
 	p := newProposal(store, latest)
 	p.landed = func(m *Metadata) bool { return m.Snapshot(c.id) != nil }

@@ -56,6 +56,8 @@ type Change struct {
 	reliance Reliance
 	added    []addedFile
 	removed  map[fileKey]*dataFile
+	// rivals are the snapshots that must not come first.
+	rivals []int64
 	// inherited is how many of files were there when this fork began.
 	inherited int
 }
@@ -88,6 +90,12 @@ func (c *Change) Fork(latest *Metadata) (*Change, error) {
 
 // Rely raises the change's reliance.
 func (c *Change) Rely(level Reliance) { c.reliance = max(c.reliance, level) }
+
+// SnapshotID returns the id of the snapshot that the change will make, unless it is empty.
+func (c *Change) SnapshotID() int64 { return c.id }
+
+// Exclude rules the change out if any of some snapshots, whose commits had no known outcome, turns out to have been made.
+func (c *Change) Exclude(snapshots []int64) { c.rivals = slices.Concat(c.rivals, snapshots) }
 
 // IsEmpty reports whether there is nothing to commit.
 func (c *Change) IsEmpty() bool { return len(c.added)+len(c.removed) == 0 }

@@ -69,6 +69,7 @@ func Open(ctx context.Context, store *engine.Engine, secrets Secrets) (*Account,
 				"if that is lost, --forget-secrets erases the secrets and keeps all else", object.Kind.Name, Spell(object.Name), err)
 		}
 		catalog.put(object)
+		a.lastID.Store(max(a.lastID.Load(), int64(object.ID)))
 	}
 	a.current.Store(catalog)
 	return a, a.Update(ctx, func(tx *Tx) error {
@@ -99,7 +100,7 @@ func readRecords(ctx context.Context, store *engine.Engine) ([][]value.Value, er
 func (a *Account) load(kind, body string) (*Object, error) {
 	if kind == counterKind {
 		last, err := strconv.ParseInt(body, 10, 64)
-		a.lastID.Store(last)
+		a.lastID.Store(max(a.lastID.Load(), last))
 		return nil, err
 	}
 	object := &Object{Kind: kinds[kind]}
@@ -164,7 +165,7 @@ func (a *Account) Update(ctx context.Context, change func(*Tx) error) error {
 func (a *Account) commit(ctx context.Context, change func(*Tx) error) (*Tx, error) {
 	a.writing.Lock()
 	defer a.writing.Unlock()
-	tx := &Tx{Catalog: a.Catalog().fork(), Now: time.Now().UTC(), account: a, changed: map[ID]bool{}}
+	tx := a.begin()
 	if err := change(tx); err != nil {
 		return nil, err
 	}
@@ -174,37 +175,49 @@ func (a *Account) commit(ctx context.Context, change func(*Tx) error) (*Tx, erro
 	if err := a.save(ctx, tx); err != nil {
 		return nil, err
 	}
+	a.publish(tx)
+	return tx, nil
+}
+
+// begin needs the lock writing, and so does publish.
+func (a *Account) begin() *Tx {
+	return &Tx{Catalog: a.Catalog().fork(), Now: time.Now().UTC(), account: a, changed: map[ID]bool{}}
+}
+
+func (a *Account) publish(tx *Tx) {
 	a.current.Store(tx.Catalog)
 	if a.changed != nil {
 		close(a.changed)
 		a.changed = nil
 	}
-	return tx, nil
 }
 
 // save makes a transaction's changes to the engine's database, all or none.
 func (a *Account) save(ctx context.Context, tx *Tx) error {
-	if a.store.Durable() {
-		if err := a.writeRecords(tx); err != nil {
-			return err
-		}
+	counter := []value.Value{value.Int(0), counterKind, strconv.FormatInt(a.lastID.Load(), 10)}
+	if err := a.writeRecords(tx, [][]value.Value{counter}); err != nil {
+		return err
 	}
 	if len(tx.statements) == 0 {
 		return context.Cause(ctx)
 	}
-	return a.store.Transact(ctx, func(storing *engine.Tx) error {
-		for _, statement := range tx.statements {
-			if _, err := storing.Exec(ctx, statement); err != nil {
-				return err
-			}
-		}
-		return nil
-	})
+	return a.store.Transact(ctx, func(storing *engine.Tx) error { return tx.run(ctx, storing) })
 }
 
-// writeRecords adds the statements that store a transaction's objects.
-func (a *Account) writeRecords(tx *Tx) error {
-	records := [][]value.Value{{value.Int(0), counterKind, strconv.FormatInt(a.lastID.Load(), 10)}}
+func (tx *Tx) run(ctx context.Context, storing *engine.Tx) error {
+	for _, statement := range tx.statements {
+		if _, err := storing.Exec(ctx, statement); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// writeRecords adds the statements that store some records and a transaction's objects, if the database is durable.
+func (a *Account) writeRecords(tx *Tx, records [][]value.Value) error {
+	if !a.store.Durable() {
+		return nil
+	}
 	var gone []string
 	for id := range tx.changed {
 		object := tx.Get(id)
@@ -220,6 +233,9 @@ func (a *Account) writeRecords(tx *Tx) error {
 	}
 	if len(gone) > 0 {
 		tx.Exec("DELETE FROM firn_catalog WHERE id IN (" + strings.Join(gone, ", ") + ")")
+	}
+	if len(records) == 0 {
+		return nil
 	}
 	// The records go as data. They hold password hashes, and the text of a statement that fails is logged.
 	id := lower.NewID()

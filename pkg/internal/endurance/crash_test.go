@@ -62,6 +62,30 @@ func number(t testing.TB, text string) int {
 
 func objectAt(n int) string { return strings.Repeat(fmt.Sprintf("%07d\n", n), 40_000) }
 
+// The options of a managed Iceberg table, and of one in the lake's catalog. They need mountFiles("store") and mount("rest").
+const inAccount, inCatalog = "CATALOG = 'SNOWFLAKE' EXTERNAL_VOLUME = store", "CATALOG = rest"
+
+// loader adds a file to a stage and loads the whole stage, so that only the load history keeps each step to one row.
+func loader(table, definition string, inTransaction bool) writer {
+	load := []string{"COPY INTO " + table + " FROM @" + table}
+	if inTransaction {
+		load = []string{"BEGIN", load[0], "COMMIT"}
+	}
+	unload := "COPY INTO @" + table + "/#.csv FROM (SELECT #) SINGLE = TRUE OVERWRITE = TRUE FILE_FORMAT = (COMPRESSION = NONE)"
+	return writer{
+		name:  table,
+		setUp: []string{"CREATE STAGE " + table, "CREATE " + definition},
+		write: statements(append([]string{unload}, load...)...),
+		read: func(s *session, l lake) int {
+			if strings.HasSuffix(definition, inCatalog) {
+				s.run("ALTER ICEBERG TABLE " + table + " REFRESH")
+			}
+			return agreeing("SELECT COUNT(*), ZEROIFNULL(MAX(n)) FROM "+table,
+				"SELECT COUNT(*) FROM INFORMATION_SCHEMA.LOAD_HISTORY WHERE table_name ILIKE '"+table+"'")(s, l)
+		},
+	}
+}
+
 func writers(t *testing.T) []writer {
 	rows := summaryAt(t, "main")
 	cached := func(n int) string { return fmt.Sprint("cached", n) }
@@ -95,58 +119,59 @@ func writers(t *testing.T) []writer {
 		write: statements("COPY INTO @files/step FROM (SELECT # FROM padded) SINGLE = TRUE OVERWRITE = TRUE FILE_FORMAT = (COMPRESSION = NONE)"),
 		read:  agreeing("SELECT MIN($1), MAX($1), FLOOR(SUM($1::INT) / 20000) FROM @files"),
 	}, {
-		// Each load names its own file, since a crash can keep a load's rows and lose its history.
-		name:  "loads",
-		setUp: []string{"CREATE STAGE inbox", "CREATE TABLE loaded (n INT)"},
-		write: statements("COPY INTO @inbox/#.csv FROM (SELECT #) SINGLE = TRUE OVERWRITE = TRUE FILE_FORMAT = (COMPRESSION = NONE)", "COPY INTO loaded FROM @inbox/#.csv"),
-		read:  agreeing("SELECT COUNT(*), ZEROIFNULL(MAX(n)) FROM loaded"),
-	}, {
 		name:  "Iceberg writes",
-		setUp: append(mountFiles("store"), "CREATE ICEBERG TABLE managed CATALOG = 'SNOWFLAKE' EXTERNAL_VOLUME = store AS SELECT 0::INT n FROM VALUES (1), (2)"),
+		setUp: append(mountFiles("store"), "CREATE ICEBERG TABLE managed "+inAccount+" AS SELECT 0::INT n FROM VALUES (1), (2)"),
 		write: statements("INSERT OVERWRITE INTO managed VALUES (#), (#)"),
 		read:  agreeing("SELECT MIN(n), MAX(n), CEIL(SUM(n) / 2) FROM managed"),
 	}, {
-		name: "lake objects",
-		write: func(_ *session, l lake, n int) error {
-			_, err := l.call("PUT /fixtures/counter", objectAt(n))
-			return err
-		},
-		read: func(_ *session, l lake) int {
-			object := l.must(t, "GET /fixtures/counter", "")
-			n := number(t, object[:7])
-			require.True(t, object == objectAt(n), "the object is torn")
-			return n
-		},
-	}, {
-		name: "lake commits",
-		write: func(_ *session, l lake, n int) error {
-			_, err := l.call("POST "+namespace+"/demo/tables/empty",
-				fmt.Sprintf(`{"requirements": [], "updates": [{"action": "set-properties", "updates": {"step": "%d"}}]}`, n))
-			return err
-		},
-		read: func(_ *session, l lake) int {
-			var table struct {
-				Metadata struct{ Properties struct{ Step string } }
-			}
-			require.NoError(t, json.Unmarshal([]byte(l.must(t, "GET "+namespace+"/demo/tables/empty", "")), &table))
-			return number(t, "0"+table.Metadata.Properties.Step)
-		},
-	}, {
-		// Each step fills the cache anew, and the read goes through what the kill left there.
-		name:  "cache",
-		setUp: mountFiles(cached(0)),
-		write: func(s *session, _ lake, n int) error {
-			if _, err := s.try(mountFiles(cached(n))...); err != nil {
+		name:  "remote Iceberg writes",
+		setUp: append(mount("rest", ownCatalog), "CREATE ICEBERG TABLE remote "+inCatalog+" AS SELECT 0::INT n FROM VALUES (1), (2)"),
+		write: statements("UPDATE remote SET n = n + 1"),
+		read:  agreeing("ALTER ICEBERG TABLE remote REFRESH ->> SELECT MIN(n), MAX(n), CEIL(SUM(n) / 2) FROM remote"),
+	}, loader("loads", "TABLE loads (n INT)", false), loader("loads_in_transactions", "TABLE loads_in_transactions (n INT)", true),
+		loader("managed_loads", "ICEBERG TABLE managed_loads (n INT) "+inAccount, false),
+		loader("remote_loads", "ICEBERG TABLE remote_loads (n INT) "+inCatalog, false), {
+			name: "lake objects",
+			write: func(_ *session, l lake, n int) error {
+				_, err := l.call("PUT /fixtures/counter", objectAt(n))
 				return err
-			}
-			return s.check(summary(cached(n)), rows)
-		},
-		read: func(s *session, _ lake) int {
-			n := number(t, s.run("SELECT COUNT(*) - 1 FROM INFORMATION_SCHEMA.TABLES WHERE table_name LIKE 'CACHED%'"))
-			s.expect(summary(cached(n)), rows)
-			return n
-		},
-	}}
+			},
+			read: func(_ *session, l lake) int {
+				object := l.must(t, "GET /fixtures/counter", "")
+				n := number(t, object[:7])
+				require.True(t, object == objectAt(n), "the object is torn")
+				return n
+			},
+		}, {
+			name: "lake commits",
+			write: func(_ *session, l lake, n int) error {
+				_, err := l.call("POST "+namespace+"/demo/tables/empty",
+					fmt.Sprintf(`{"requirements": [], "updates": [{"action": "set-properties", "updates": {"step": "%d"}}]}`, n))
+				return err
+			},
+			read: func(_ *session, l lake) int {
+				var table struct {
+					Metadata struct{ Properties struct{ Step string } }
+				}
+				require.NoError(t, json.Unmarshal([]byte(l.must(t, "GET "+namespace+"/demo/tables/empty", "")), &table))
+				return number(t, "0"+table.Metadata.Properties.Step)
+			},
+		}, {
+			// Each step fills the cache anew, and the read goes through what the kill left there.
+			name:  "cache",
+			setUp: mountFiles(cached(0)),
+			write: func(s *session, _ lake, n int) error {
+				if _, err := s.try(mountFiles(cached(n))...); err != nil {
+					return err
+				}
+				return s.check(summary(cached(n)), rows)
+			},
+			read: func(s *session, _ lake) int {
+				n := number(t, s.run("SELECT COUNT(*) - 1 FROM INFORMATION_SCHEMA.TABLES WHERE table_name LIKE 'CACHED%'"))
+				s.expect(summary(cached(n)), rows)
+				return n
+			},
+		}}
 }
 
 func TestKillLosesNothing(t *testing.T) {

@@ -42,6 +42,7 @@ func (h *House) Pin(tx *account.Tx, object *account.Object, loaded *Loaded, quer
 	spec.History = append(slices.Clone(spec.History[max(len(spec.History)+1-maxHistory, 0):]), record)
 	isNew := spec.Pin == nil
 	spec.Pin, object.Spec = loaded.pin, &spec
+	tx.ConfirmLoads(object.ID, func(snapshot int64) bool { return loaded.metadata.Snapshot(snapshot) != nil })
 	tx.OnCommit(func() {
 		live := loaded.live
 		live.mu.Lock()

@@ -49,9 +49,8 @@ func init() {
 
 // LoadHistory returns a table's rows of LOAD_HISTORY, with the cells of COPY_HISTORY too.
 func (r Reader) LoadHistory(table *account.Object) (rows []show.Row) {
-	entries, _ := r.Loads(table.ID)
 	path := r.Path(table)
-	for _, entry := range entries {
+	for _, entry := range r.Loads(table.ID, r.Session) {
 		for _, f := range entry.Spec.(*account.Load).Files {
 			rows = append(rows, show.Row{
 				"TABLE_CATALOG_NAME": path[0], "TABLE_SCHEMA_NAME": path[1], "SCHEMA_NAME": path[1], "TABLE_NAME": table.Name,

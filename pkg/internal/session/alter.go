@@ -133,8 +133,12 @@ func (st *statement) rename(object *account.Object, to ast.Name) (*result.Result
 		return nil, err
 	}
 	wasCurrent := st.isCurrent(object)
-	res, err := st.edit(object, func(_ *account.Tx, edited *account.Object) error {
+	res, err := st.edit(object, func(tx *account.Tx, edited *account.Object) error {
+		from := edited.Name
 		edited.Parent, edited.Name = parent, name
+		if onRename := kindOf(object).onRename; onRename != nil {
+			return onRename(tx, edited, from)
+		}
 		return nil
 	})
 	if err == nil && wasCurrent {

@@ -58,16 +58,18 @@ func (st *statement) copyInto(node *ast.CopyInto) (*result.Result, error) {
 	if err := st.lockTable(st.singleTransaction(), turn, txn.Modify); err != nil {
 		return nil, err
 	}
-	st.refresh()
+	doubtful, err := c.settleHistory()
+	if err != nil {
+		return nil, err
+	}
 	if err := c.chooseFiles(c.options.Bool("FORCE")); err != nil {
 		return nil, err
 	}
 	if len(c.Files) > 0 {
 		st.loaded = &plan.Table{Columns: c.Columns, Source: c.Feed(st.ctx)}
+		outcome := func(account.ID) *account.Load { return &account.Load{Files: c.outcomes()} }
+		st.load = &loadChange{outcome: outcome, doubtful: doubtful, committed: c.purge}
 		if _, err := st.write(node); err != nil {
-			return nil, err
-		}
-		if err := c.remember(); err != nil {
 			return nil, err
 		}
 	}

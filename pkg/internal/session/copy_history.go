@@ -9,7 +9,6 @@ import (
 	"github.com/firn-sql/firn/pkg/internal/account"
 	"github.com/firn-sql/firn/pkg/internal/show"
 	"github.com/firn-sql/firn/pkg/internal/stage"
-	"github.com/firn-sql/firn/sql/ast"
 	"github.com/firn-sql/firn/sql/binder"
 	"github.com/firn-sql/firn/sql/plan"
 	"github.com/firn-sql/firn/sql/sqlerr"
@@ -26,8 +25,7 @@ func (c *copying) historyKey(file stage.File) string {
 // loadStatuses returns by historyKey how far each file has been loaded into the table.
 func (c *copying) loadStatuses() map[string]string {
 	statuses := map[string]string{}
-	entries, _ := c.catalog.Loads(c.table.ID)
-	for _, entry := range entries {
+	for _, entry := range c.catalog.Loads(c.table.ID, c.session.id) {
 		for _, file := range entry.Spec.(*account.Load).Files {
 			if file.Status != stage.LoadFailed {
 				statuses[file.Key] = file.Status
@@ -51,86 +49,24 @@ func (c *copying) outcomes() []account.LoadedFile {
 	return files
 }
 
-// remember records the load, and obeys PURGE once its rows are committed.
-func (c *copying) remember() error {
-	return c.recordLoad(c.table.ID, &account.Load{Files: c.outcomes()}, func(ctx context.Context) {
-		for _, r := range c.Reports {
-			// As in Snowflake, a file that can't be removed does not fail the load.
-			if c.options.Bool("PURGE") && r.Status() == stage.Loaded {
-				if err := c.Remove(ctx, r.File.Path); err != nil {
-					c.manager.Log.Warn("a loaded file was not purged", "query", c.id, "error", err)
-				}
+// settleHistory brings the statement's view of the table's history up to date, and returns the snapshots that stay in doubt.
+func (c *copying) settleHistory() (doubtful []int64, err error) {
+	c.refresh()
+	if waiting, _ := c.catalog.Unconfirmed(c.table.ID); waiting {
+		err = c.catchUp(c.catalog.Get(c.table.ID))
+		c.refresh()
+	}
+	_, doubtful = c.catalog.Unconfirmed(c.table.ID)
+	return doubtful, err
+}
+
+// purge obeys PURGE. As in Snowflake, a file that can't be removed does not fail the load.
+func (c *copying) purge(ctx context.Context) {
+	for _, r := range c.Reports {
+		if c.options.Bool("PURGE") && r.Status() == stage.Loaded {
+			if err := c.Remove(ctx, r.File.Path); err != nil {
+				c.manager.Log.Warn("a loaded file was not purged", "query", c.id, "error", err)
 			}
-		}
-	})
-}
-
-// forgetLoads lets a table that was just truncated load its files again.
-func (st *statement) forgetLoads(name ast.Name) error {
-	table, err := st.find(account.TableKind, name)
-	if err != nil {
-		return err
-	}
-	if entries, _ := st.manager.Account.Catalog().Loads(table.ID); len(entries) == 0 {
-		return nil
-	}
-	return st.recordLoad(table.ID, &account.Load{Truncated: true}, func(context.Context) {})
-}
-
-// recordLoad adds to a table's history what the statement has just written, and calls committed once that is so.
-//
-// Inside a transaction the entry is temporary until COMMIT. Other sessions heed
-// it at once, so none loads the same files, and a crash takes it away with the rows.
-func (st *statement) recordLoad(table account.ID, load *account.Load, committed func(context.Context)) error {
-	ctx, accounts, open := context.WithoutCancel(st.ctx), st.manager.Account, st.transactions.current()
-	entry := &account.Object{ID: accounts.NewID(), Parent: table, Kind: account.LoadKind, Name: st.id, Spec: load}
-	if open != nil {
-		entry.Session = st.session.id
-	}
-	err := accounts.Update(ctx, func(tx *account.Tx) error {
-		if tx.Live(table) == nil {
-			return nil
-		}
-		defer trimLoads(tx, table)
-		return tx.Create(entry)
-	})
-	if err != nil {
-		return err
-	} else if open == nil {
-		committed(ctx)
-		return nil
-	}
-	open.onEnd = append(open.onEnd, func(commit bool) {
-		if err := accounts.Update(ctx, func(tx *account.Tx) error { return settleLoad(tx, entry.ID, commit) }); err != nil {
-			st.manager.Log.Error("recording a load", "query", st.id, "error", err)
-		}
-		if commit {
-			committed(ctx)
-		}
-	})
-	return nil
-}
-
-func settleLoad(tx *account.Tx, id account.ID, commit bool) error {
-	entry := tx.Get(id)
-	switch {
-	case entry == nil:
-		return nil
-	case !commit || tx.Live(id) == nil:
-		tx.Purge(entry)
-		return nil
-	}
-	kept := entry.Copy()
-	kept.Session = 0
-	defer trimLoads(tx, entry.Parent)
-	return tx.Put(kept)
-}
-
-// trimLoads purges the entries that a committed TRUNCATE has voided.
-func trimLoads(tx *account.Tx, table account.ID) {
-	if _, superseded := tx.Loads(table); len(superseded) > 0 && !superseded[len(superseded)-1].IsTemporary() {
-		for _, entry := range superseded {
-			tx.Purge(entry)
 		}
 	}
 }

@@ -34,11 +34,8 @@ func handleDML[N ast.Statement](typ result.StatementType) {
 }
 
 func (st *statement) truncate(node *ast.Truncate) (*result.Result, error) {
-	_, err := st.write(node)
-	if err == nil {
-		err = st.forgetLoads(node.Table)
-	}
-	if err != nil && (!node.IfExists || !isNotFound(err)) {
+	st.load = &loadChange{outcome: func(table account.ID) *account.Load { return st.catalog.Truncation(table, st.session.id) }}
+	if _, err := st.write(node); err != nil && (!node.IfExists || !isNotFound(err)) {
 		return nil, err
 	}
 	return executed(result.DDL), nil

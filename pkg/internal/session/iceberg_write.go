@@ -77,7 +77,7 @@ func (st *statement) applyWrites(writes []*plan.Write, bind func() ([]*plan.Writ
 		} else if err := st.checkAtomic(open, writes[0]); err != nil {
 			return nil, err
 		} else if icebergSteps(writes[0]) == nil {
-			return t.Write(st.ctx, writes, st.emit)
+			return st.writeNative(t, open, writes)
 		}
 		counts, err := st.writeIceberg(open, writes)
 		if open != nil || !sqlerr.CommitConflict.Is(err) || reruns == maxReruns {
@@ -163,9 +163,15 @@ func (st *statement) writeIceberg(open *transaction, writes []*plan.Write) ([]in
 			totals[i] += n
 		}
 	}
+	loads := st.writtenLoads(writes[0])
 	if open == nil {
-		return totals, house.Publish(st.ctx, changes, st.id, nil)
+		if err := st.publish(changes, loads, nil); err != nil {
+			return nil, err
+		}
+		loadsCommitted(st.ctx, loads...)
+		return totals, nil
 	}
+	st.holdLoads(open, loads)
 	for id, earlier := range open.icebergChanges() {
 		changes[id] = cmp.Or(changes[id], earlier)
 	}
@@ -311,12 +317,5 @@ func (st *statement) fileBytes(object *account.Object, table *lakehouse.Table) i
 // commitIceberg commits a transaction that has changed Iceberg tables, and any native ones with them.
 func (st *statement) commitIceberg(open *transaction, stored func(table int64) bool) error {
 	changes := *open.changes.Swap(nil)
-	return open.CommitThrough(stored, func(native []*duckdb.Statement) error {
-		return st.manager.Lakehouse.Publish(st.ctx, changes, st.id, func(tx *account.Tx) error {
-			for _, statement := range native {
-				tx.Run(statement)
-			}
-			return nil
-		})
-	})
+	return open.CommitThrough(stored, func(native []*duckdb.Statement) error { return st.publish(changes, open.loads, native) })
 }

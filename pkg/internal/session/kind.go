@@ -29,6 +29,8 @@ type objectKind struct {
 	overload func(*statement, []*account.Object, *ast.Signature) (*account.Object, error)
 	// lock waits for the right to drop, replace, rename or swap an object, and holds it until the statement ends.
 	lock func(*statement, *account.Object) error
+	// onRename runs in the change that renames an object, and is given the copy that is about to be stored.
+	onRename func(tx *account.Tx, renamed *account.Object, from string) error
 	// onDrop runs in the change that drops or replaces an object, and may forbid it.
 	onDrop func(*statement, *account.Tx, *account.Object) error
 	// relation lets a query read an object.

@@ -12,8 +12,7 @@ import (
 
 func init() {
 	defineKind(&objectKind{
-		Kind: account.RoleKind, alter: (*statement).alterRole,
-		onDrop: (*statement).dropRole,
+		Kind: account.RoleKind, onRename: renameOwner, onDrop: (*statement).dropRole,
 		plural: "ROLES", row: roleRow,
 		columns: show.Columns(`created_on:time, name, is_default, is_current, is_inherited, assigned_to_users:number,
 			granted_to_roles:number, granted_roles:number, owner, comment`),
@@ -79,12 +78,12 @@ func roleRow(st *statement, role *account.Object, row show.Row) error {
 	return nil
 }
 
-func (st *statement) alterRole(node *ast.Alter, role *account.Object) (*result.Result, error) {
-	res, err := st.alterCommon(node, role)
-	if renamed := st.catalog.Get(role.ID); err == nil && renamed != nil && renamed.Name != role.Name {
-		err = st.update(func(tx *account.Tx) error { return handOver(tx, role.Name, renamed.Name) })
+// renameOwner keeps with a renamed role all that it owns, which may include itself.
+func renameOwner(tx *account.Tx, role *account.Object, from string) error {
+	if role.Owner == from {
+		role.Owner = role.Name
 	}
-	return res, err
+	return handOver(tx, from, role.Name)
 }
 
 func (st *statement) dropRole(tx *account.Tx, role *account.Object) error {

@@ -36,6 +36,8 @@ type statement struct {
 	bindStage string
 	// loaded is the rows that a COPY has read from its files.
 	loaded *plan.Table
+	// load is what the write of a COPY or a TRUNCATE does to its table's load history.
+	load *loadChange
 	// describeOnly asks for the result's columns, with no effect.
 	describeOnly bool
 	// internal is wire.Request's Internal.

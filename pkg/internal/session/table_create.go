@@ -192,7 +192,7 @@ func (d *tableDraft) fill(query *plan.Query) (int64, error) {
 	if _, err := st.manager.Engine.Exec(st.ctx, duckdb.CreateTable(int64(id), d.spec.Planned())); err != nil {
 		return 0, err
 	}
-	counts, err := st.singleTransaction().Write(st.ctx, []*plan.Write{load}, st.emit)
+	counts, err := st.singleTransaction().Write(st.ctx, []*plan.Write{load}, st.emit, nil)
 	if err != nil {
 		return 0, err
 	}

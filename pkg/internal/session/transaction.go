@@ -35,14 +35,8 @@ type transaction struct {
 	aborted atomic.Bool
 	// changes are those to Iceberg tables, which Txn does not hold.
 	changes atomic.Pointer[lakehouse.Changes]
-	// onEnd are told whether it committed.
-	onEnd []func(committed bool)
-}
-
-func (t *transaction) ended(committed bool) {
-	for _, tell := range t.onEnd {
-		tell(committed)
-	}
+	// loads are its changes to the load history of tables.
+	loads []*loadChange
 }
 
 // transactionScope is where a transaction must both begin and end: the session
@@ -129,7 +123,7 @@ func (st *statement) endTransaction(commit bool) error {
 	}
 	stored := func(table int64) bool { return st.manager.Account.Catalog().Get(account.ID(table)) != nil }
 	if open.icebergChanges() == nil {
-		err = open.Commit(st.ctx, stored)
+		err = open.Commit(st.ctx, stored, st.committingLoads(open))
 	} else if err = st.commitIceberg(open, stored); err != nil {
 		st.session.rollBack(st.transactions)
 	}
@@ -137,7 +131,7 @@ func (st *statement) endTransaction(commit bool) error {
 		return err
 	}
 	st.transactions.open.Store(nil)
-	open.ended(true)
+	loadsCommitted(st.ctx, open.loads...)
 	st.session.lastTransaction.Store(open.ID)
 	return nil
 }
@@ -148,7 +142,7 @@ func (s *Session) rollBack(scope *transactionScope) bool {
 	if open != nil {
 		open.Rollback()
 		s.manager.Lakehouse.Discard(context.Background(), open.icebergChanges())
-		open.ended(false)
+		s.manager.Account.ReleaseLoads(entriesOf(open.loads...))
 		s.lastTransaction.Store(open.ID)
 	}
 	return open != nil

@@ -155,11 +155,14 @@ func (t *Txn) Read(table int64) (source *plan.Native, done func()) {
 	}
 }
 
+// A Transactor is Engine.Transact, or adds changes of its own to the transaction.
+type Transactor func(context.Context, func(*engine.Tx) error) error
+
 // Write makes all of a statement's changes or none, and returns its counts. There
 // are several writes, alike but for their values, if it has array binds. The
-// caller has locked the tables. emit compiles a query.
-func (t *Txn) Write(ctx context.Context, writes []*plan.Write, emit func(*plan.Query) (*duckdb.Statement, error)) ([]int64, error) {
-	counts, err := t.write(ctx, writes, emit)
+// caller has locked the tables. emit compiles a query. transact may be nil.
+func (t *Txn) Write(ctx context.Context, writes []*plan.Write, emit func(*plan.Query) (*duckdb.Statement, error), transact Transactor) ([]int64, error) {
+	counts, err := t.write(ctx, writes, emit, transact)
 	if err == nil && t.removes == nil {
 		for _, step := range writes[0].Steps {
 			if native, ok := step.Table.Source.(*plan.Native); ok {
@@ -176,7 +179,7 @@ func (m *Manager) wrote(table int64) {
 	}
 }
 
-func (t *Txn) write(ctx context.Context, writes []*plan.Write, emit func(*plan.Query) (*duckdb.Statement, error)) ([]int64, error) {
+func (t *Txn) write(ctx context.Context, writes []*plan.Write, emit func(*plan.Query) (*duckdb.Statement, error), transact Transactor) ([]int64, error) {
 	if err := t.prepareOverlays(ctx, writes[0]); err != nil {
 		return nil, err
 	}
@@ -188,11 +191,14 @@ func (t *Txn) write(ctx context.Context, writes []*plan.Write, emit func(*plan.Q
 		}
 	}
 	counts := writes[0].Counts
-	if len(scripts) == 1 && scripts[0].Single != nil && !t.manager.engine.Persistent() {
-		return run(ctx, t.manager.engine, scripts[0], counts)
+	if transact == nil {
+		if len(scripts) == 1 && scripts[0].Single != nil && !t.manager.engine.Persistent() {
+			return run(ctx, t.manager.engine, scripts[0], counts)
+		}
+		transact = t.manager.engine.Transact
 	}
 	totals := make([]int64, len(counts))
-	return totals, t.manager.engine.Transact(ctx, func(tx *engine.Tx) error {
+	return totals, transact(ctx, func(tx *engine.Tx) error {
 		for _, script := range scripts {
 			numbers, err := run(ctx, tx, script, counts)
 			if err != nil {
@@ -256,12 +262,16 @@ func execAll(ctx context.Context, runner engine.Runner, statements []*duckdb.Sta
 
 // Commit publishes t's changes to all tables at once, and ends it. If that fails, t stays open.
 // stored reports whether a table still has its storage: dropping a table does not wait for its writers.
-func (t *Txn) Commit(ctx context.Context, stored func(table int64) bool) error {
+// transact may be nil.
+func (t *Txn) Commit(ctx context.Context, stored func(table int64) bool, transact Transactor) error {
+	if transact == nil {
+		transact = t.manager.engine.Transact
+	}
 	return t.CommitThrough(stored, func(statements []*duckdb.Statement) error {
 		if len(statements) == 0 {
 			return nil
 		}
-		return t.manager.engine.Transact(ctx, func(tx *engine.Tx) error {
+		return transact(ctx, func(tx *engine.Tx) error {
 			// From here on the engine cannot be reopened under the commit.
 			if err := t.Lost(); err != nil {
 				return err

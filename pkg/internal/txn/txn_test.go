@@ -85,10 +85,10 @@ func TestCheckpointWithinATransaction(t *testing.T) {
 	f := newFixture(t, manyRows)
 	f.exec(thinOut)
 	txn := f.Begin(nil)
-	_, err := txn.Write(t.Context(), []*plan.Write{f.where(plan.Delete, 200007)}, f.emit)
+	_, err := txn.Write(t.Context(), []*plan.Write{f.where(plan.Delete, 200007)}, f.emit, nil)
 	require.NoError(t, err)
 	f.exec("CHECKPOINT")
-	require.NoError(t, txn.Commit(t.Context(), allStored))
+	require.NoError(t, txn.Commit(t.Context(), allStored, nil))
 	require.Equal(t, []int64{7, 100007, 300007}, f.numbers(&duckdb.Statement{SQL: listRows}))
 }
 
@@ -118,10 +118,10 @@ func TestCheckpointWithinAStatement(t *testing.T) {
 func TestReaderOutlivesItsTransaction(t *testing.T) {
 	f := newFixture(t, "2")
 	txn := f.Begin(nil)
-	_, err := txn.Write(t.Context(), []*plan.Write{f.where(plan.Insert, 1), f.where(plan.Delete, 0)}, f.emit)
+	_, err := txn.Write(t.Context(), []*plan.Write{f.where(plan.Insert, 1), f.where(plan.Delete, 0)}, f.emit, nil)
 	require.NoError(t, err)
 	source, done := txn.Read(1)
-	require.NoError(t, txn.Commit(t.Context(), allStored))
+	require.NoError(t, txn.Commit(t.Context(), allStored, nil))
 	require.Equal(t, []int64{1, 1}, f.numbers(duckdb.Emit(f.scan(source), f.env)))
 	done()
 	require.Empty(t, f.numbers(duckdb.ListOverlays()))
@@ -129,7 +129,7 @@ func TestReaderOutlivesItsTransaction(t *testing.T) {
 
 func TestOpenRemovesWhatACrashLeft(t *testing.T) {
 	f := newFixture(t, "3")
-	_, err := f.Begin(nil).Write(t.Context(), []*plan.Write{f.where(plan.Insert, 1), f.where(plan.Delete, 0)}, f.emit)
+	_, err := f.Begin(nil).Write(t.Context(), []*plan.Write{f.where(plan.Insert, 1), f.where(plan.Delete, 0)}, f.emit, nil)
 	require.NoError(t, err)
 	f.exec(duckdb.CopyTable(2, 1).SQL)
 
