@@ -306,7 +306,7 @@ func (f *field) declaration() string {
 	members := make([]string, len(f.children))
 	for i, child := range f.children {
 		if members[i] = child.declaration(); f.typ.Kind == types.Object {
-			members[i] = `"` + strings.ReplaceAll(child.name, `"`, `""`) + `" ` + members[i]
+			members[i] = ast.DoubleQuote(child.name) + " " + members[i]
 		}
 		if child.required && (f.typ.Kind != types.Map || i > 0) {
 			members[i] += " NOT NULL"

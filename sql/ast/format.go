@@ -126,7 +126,7 @@ func keepCase(name string) string {
 	if isWord(name) {
 		return name
 	}
-	return doubleQuote(name)
+	return DoubleQuote(name)
 }
 
 func nameLayout(node Node) any {
@@ -138,7 +138,7 @@ func nameLayout(node Node) any {
 	case Ident:
 		switch {
 		case n.Quoted:
-			return doubleQuote(n.Name)
+			return DoubleQuote(n.Name)
 		case n.Text != "":
 			return n.Text
 		}

@@ -42,10 +42,20 @@ func QuoteIdent(name string) string {
 	if isWord(name) && name == strings.ToUpper(name) && ReservationOf(name) == NotReserved {
 		return name
 	}
-	return doubleQuote(name)
+	return DoubleQuote(name)
 }
 
-func doubleQuote(name string) string { return `"` + strings.ReplaceAll(name, `"`, `""`) + `"` }
+// QuoteName spells a qualified name so that it parses back to the same parts.
+func QuoteName(parts ...string) string {
+	quoted := make([]string, len(parts))
+	for i, part := range parts {
+		quoted[i] = QuoteIdent(part)
+	}
+	return strings.Join(quoted, ".")
+}
+
+// DoubleQuote quotes a name whether or not it needs it.
+func DoubleQuote(name string) string { return `"` + strings.ReplaceAll(name, `"`, `""`) + `"` }
 
 func isWord(s string) bool {
 	for i, c := range []byte(s) {

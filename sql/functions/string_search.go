@@ -257,6 +257,12 @@ func likeGo(c *Call) lower.RowFunc {
 	})(c)
 }
 
+// ILike returns the test of ILIKE with one pattern.
+func ILike(pattern, escape string) func(text string) bool {
+	parsed := parseLike(strings.ToLower(pattern), strings.ToLower(escape))
+	return func(text string) bool { return matchesLike([]rune(strings.ToLower(text)), parsed) }
+}
+
 // The wildcards of a parsed LIKE pattern, which no character equals.
 const (
 	anyCharacter rune = -1

@@ -59,24 +59,3 @@ func (c *Catalog) Inherits(grantee, role *Object) bool {
 	}
 	return slices.Contains(reached, role.ID)
 }
-
-// Grant records grants to a role or a user. Repeating one can only add the grant option.
-func (tx *Tx) Grant(grantee ID, grants ...Grant) error {
-	held := tx.GrantsTo(tx.Get(grantee))
-	for _, grant := range grants {
-		if i := slices.IndexFunc(held, grant.Same); i >= 0 {
-			held[i].GrantOption = held[i].GrantOption || grant.GrantOption
-		} else {
-			grant.Created = tx.Now
-			held = append(held, grant)
-		}
-	}
-	return tx.SetGrants(grantee, held)
-}
-
-// SetGrants replaces all that a role or a user has been granted.
-func (tx *Tx) SetGrants(grantee ID, grants []Grant) error {
-	edited := tx.Get(grantee).Copy()
-	edited.Spec = &Grantee{Grants: grants, Credentials: edited.Credentials()}
-	return tx.Put(edited)
-}

@@ -9,6 +9,8 @@ import (
 	"strings"
 
 	"github.com/google/btree"
+
+	"github.com/firn-sql/firn/sql/ast"
 )
 
 // Catalog is every object at one moment. It is safe to share and to keep.
@@ -160,6 +162,17 @@ func (c *Catalog) All(kind *Kind) []*Object {
 	return found
 }
 
+// where returns the objects that match, dropped or not, oldest first.
+func (c *Catalog) where(matches func(*Object) bool) (found []*Object) {
+	c.byID.Ascend(func(o *Object) bool {
+		if matches(o) {
+			found = append(found, o)
+		}
+		return true
+	})
+	return found
+}
+
 // Path returns an object's name after those of its containers.
 func (c *Catalog) Path(object *Object) []string {
 	if parent := c.Get(object.Parent); parent != nil {
@@ -168,17 +181,17 @@ func (c *Catalog) Path(object *Object) []string {
 	return []string{object.Name}
 }
 
-// FullName returns an object's qualified name as SQL would spell it.
+// FullName returns an object's qualified name, as Spell gives it.
 func (c *Catalog) FullName(object *Object) string { return Spell(c.Path(object)...) }
 
 var bareName = regexp.MustCompile(`^[A-Z_][A-Z0-9_$]*$`)
 
-// Spell joins the parts of a name, quoting those that need it.
+// Spell joins the parts of a name as messages and results do. Unlike ast.QuoteName, it leaves a reserved word bare.
 func Spell(parts ...string) string {
 	quoted := make([]string, len(parts))
 	for i, part := range parts {
 		if quoted[i] = part; !bareName.MatchString(part) {
-			quoted[i] = `"` + strings.ReplaceAll(part, `"`, `""`) + `"`
+			quoted[i] = ast.DoubleQuote(part)
 		}
 	}
 	return strings.Join(quoted, ".")

@@ -70,6 +70,21 @@ type CatalogIntegration struct {
 	Auth Authentication `json:"auth"`
 }
 
+// SigningName returns the AWS service that the integration signs for, or "" if nothing says.
+func (c *CatalogIntegration) SigningName() string {
+	switch {
+	case c.Auth.Service != "":
+		return c.Auth.Service
+	case strings.HasSuffix(c.APIType, "GLUE"):
+		return "glue"
+	case strings.HasSuffix(c.APIType, "S3TABLES"):
+		return "s3tables"
+	case strings.HasSuffix(c.APIType, "API_GATEWAY"):
+		return "execute-api"
+	}
+	return ""
+}
+
 // Authentication is how a catalog integration proves who it is. Type says which fields are in use.
 type Authentication struct {
 	Type string `json:"type,omitempty"`

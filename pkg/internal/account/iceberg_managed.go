@@ -7,12 +7,15 @@ func (t *IcebergTable) Managed() bool { return t.Integration == 0 }
 func (t *IcebergTable) KeepsCase() bool { return t.Linked || t.Managed() }
 
 // ManagedTables returns the managed Iceberg tables, those that were dropped and may come back included.
-func (c *Catalog) ManagedTables() (found []*Object) {
-	c.byID.Ascend(func(o *Object) bool {
-		if spec, ok := o.Spec.(*IcebergTable); ok && spec.Managed() {
-			found = append(found, o)
-		}
-		return true
-	})
-	return found
+func (c *Catalog) ManagedTables() []*Object {
+	return c.where(func(o *Object) bool { return o.Kind == IcebergTableKind && !o.IsRemote() })
+}
+
+// IsRemote reports whether an object, which may be nil, is an Iceberg table that is not managed.
+func (o *Object) IsRemote() bool {
+	if o == nil {
+		return false
+	}
+	spec, ok := o.Spec.(*IcebergTable)
+	return ok && !spec.Managed()
 }

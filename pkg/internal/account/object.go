@@ -90,6 +90,9 @@ var (
 	SchemaKind   = Register(&Kind{Name: "SCHEMA", Level: InDatabase, Restorable: true})
 )
 
+// InformationSchema is the name of the schema that describes its database. Its views are computed, not stored.
+const InformationSchema = "INFORMATION_SCHEMA"
+
 // Object is one named thing. An Object in a Catalog, with its Options and Spec,
 // is immutable: change a Copy and Put that.
 type Object struct {

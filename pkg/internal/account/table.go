@@ -151,7 +151,7 @@ func (c *Catalog) DefaultText(column *Column) string {
 	case sequence.Kind == IdentityKind:
 		return "IDENTITY " + sequence.Spec.(*Sequence).String()
 	}
-	return c.FullName(sequence) + ".NEXTVAL"
+	return ast.QuoteName(c.Path(sequence)...) + ".NEXTVAL"
 }
 
 // maxDropped bounds the dropped tables, schemas and databases that are kept for

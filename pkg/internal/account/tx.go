@@ -1,6 +1,7 @@
 package account
 
 import (
+	"maps"
 	"strconv"
 	"time"
 
@@ -102,6 +103,22 @@ func (c *Catalog) Retention(object *Object) int {
 	return days
 }
 
+// CheckRetention refuses a retention of the object's own that is too long for a transient or a temporary one.
+func (o *Object) CheckRetention() error {
+	days, set := o.Options[RetentionOption]
+	if set && days != "0" && days != "1" && (o.Transient || o.IsTemporary()) {
+		return sqlerr.InvalidOptionValue.New("invalid value [%s] for parameter '%s'", days, RetentionOption)
+	}
+	return nil
+}
+
+// TakeOptions gives a new object the comment and the options of the one that it is a clone of, less a retention that it cannot have.
+func (o *Object) TakeOptions(source *Object) {
+	if o.Comment, o.Options = source.Comment, maps.Clone(source.Options); o.CheckRetention() != nil {
+		delete(o.Options, RetentionOption)
+	}
+}
+
 // Drop drops an object with all that it contains, keeping it for Undrop if its kind and its retention allow.
 func (tx *Tx) Drop(object *Object) {
 	if !object.Kind.Restorable || object.IsTemporary() || tx.Retention(object) == 0 {
@@ -135,29 +152,29 @@ func (tx *Tx) Purge(object *Object) {
 
 // PurgeWhere purges each object that matches, dropped or not.
 func (tx *Tx) PurgeWhere(matches func(*Object) bool) {
-	var found []*Object
-	tx.byID.Ascend(func(o *Object) bool {
-		if matches(o) {
-			found = append(found, o)
-		}
-		return true
-	})
-	for _, object := range found {
+	for _, object := range tx.where(matches) {
 		if tx.Get(object.ID) != nil {
 			tx.Purge(object)
 		}
 	}
 }
 
-// Clone creates to, which has its name, parent and owner set, as a copy of from.
-// It copies everything permanent inside from that include accepts, too.
+// Clone creates to, which has its name, parent and owner set, as a copy of from. It also copies
+// everything permanent inside from that include accepts, with the grants on it.
+//
+// It reads from as it was before the change, which may have replaced it with to.
 func (tx *Tx) Clone(from, to *Object, include func(*Object) bool) error {
 	type pair struct{ from, to *Object }
-	to.ID, to.Spec = tx.NewID(), from.Spec
-	pairs := []pair{{from, to}}
+	before := tx.before()
+	source := before.Get(from.ID)
+	if source == nil {
+		return sqlerr.ObjectNotFound.New("Object '%s' was dropped while it was being cloned.", Spell(from.Name))
+	}
+	to.ID, to.Spec = tx.NewID(), source.Spec
+	pairs := []pair{{source, to}}
 	clones := map[ID]ID{from.ID: to.ID}
 	for i := 0; i < len(pairs); i++ {
-		for _, child := range tx.Children(pairs[i].from.ID) {
+		for _, child := range before.Children(pairs[i].from.ID) {
 			if child.IsDropped() || child.IsTemporary() || !include(child) {
 				continue
 			}
@@ -178,5 +195,9 @@ func (tx *Tx) Clone(from, to *Object, include func(*Object) bool) error {
 			return err
 		}
 	}
-	return nil
+	delete(clones, from.ID)
+	return tx.copyGrants(clones)
 }
+
+// before returns the catalog as it was when the change began.
+func (tx *Tx) before() *Catalog { return tx.account.Catalog() }

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/firn-sql/firn/connectors/catalog"
@@ -72,25 +71,10 @@ func (h *House) connect(name string, spec *account.CatalogIntegration) (catalog.
 	case account.AuthBearer:
 		rest.BearerToken = auth.Secret
 	case account.AuthSigV4:
-		rest.SigV4 = &catalog.SigV4{Principal: principal, Region: auth.Region, Service: SigningName(spec)}
+		rest.SigV4 = &catalog.SigV4{Principal: principal, Region: auth.Region, Service: spec.SigningName()}
 		rest.Flat = rest.SigV4.Service == "glue" || rest.SigV4.Service == "s3tables"
 	}
 	return rest.Open(h.network)
-}
-
-// SigningName returns the AWS service that an integration signs for, or "" if nothing says.
-func SigningName(spec *account.CatalogIntegration) string {
-	switch {
-	case spec.Auth.Service != "":
-		return spec.Auth.Service
-	case strings.HasSuffix(spec.APIType, "GLUE"):
-		return "glue"
-	case strings.HasSuffix(spec.APIType, "S3TABLES"):
-		return "s3tables"
-	case strings.HasSuffix(spec.APIType, "API_GATEWAY"):
-		return "execute-api"
-	}
-	return ""
 }
 
 // IdentityARN returns the AWS identity that assumes roles, or "" if STS does not say in a moment.

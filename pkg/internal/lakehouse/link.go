@@ -12,7 +12,6 @@ import (
 
 	"github.com/firn-sql/firn/connectors/catalog"
 	"github.com/firn-sql/firn/pkg/internal/account"
-	"github.com/firn-sql/firn/pkg/internal/metadata"
 	"github.com/firn-sql/firn/sql/sqlerr"
 )
 
@@ -88,7 +87,7 @@ func (h *House) discover(ctx context.Context, id account.ID) (d *discovery, name
 	found, err := Namespaces(ctx, d.client, nil, levels, d.visits)
 	namespaces = map[string]catalog.Namespace{}
 	for _, n := range found {
-		if name := strings.Join(n, d.Delimiter); name != metadata.Schema && (len(d.Allowed) == 0 || d.covers(d.Allowed, n)) {
+		if name := strings.Join(n, d.Delimiter); name != account.InformationSchema && (len(d.Allowed) == 0 || d.covers(d.Allowed, n)) {
 			namespaces[name] = n
 		}
 	}
@@ -141,7 +140,7 @@ func (h *House) Sync(ctx context.Context, id account.ID) error {
 		return nil
 	}
 	if err == nil {
-		err = d.keepOnly(ctx, d.database.ID, account.SchemaKind, status.Started, append(slices.Collect(maps.Keys(namespaces)), metadata.Schema))
+		err = d.keepOnly(ctx, d.database.ID, account.SchemaKind, status.Started, append(slices.Collect(maps.Keys(namespaces)), account.InformationSchema))
 	}
 	for _, name := range slices.Sorted(maps.Keys(namespaces)) {
 		if err != nil || ctx.Err() != nil {

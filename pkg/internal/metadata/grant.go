@@ -8,9 +8,6 @@ import (
 	"github.com/firn-sql/firn/pkg/internal/show"
 )
 
-// Ownership is the privilege that an object's Owner stands for.
-const Ownership = "OWNERSHIP"
-
 // Holding is a grant with both of its ends.
 type Holding struct {
 	account.Grant
@@ -29,7 +26,7 @@ func (r Reader) Holdings(matches func(Holding) bool) []Holding {
 	for _, kind := range account.KindsIn("") {
 		for _, object := range r.All(kind) {
 			if owner := r.Find(account.Root, account.RoleKind, object.Owner, 0); owner != nil && kind != account.IdentityKind {
-				add(account.Grant{Privilege: Ownership, On: object.ID, GrantOption: true, By: owner.Name, Created: object.Created}, owner)
+				add(account.Grant{Privilege: account.Ownership, On: object.ID, GrantOption: true, By: owner.Name, Created: object.Created}, owner)
 			}
 			for _, grant := range r.GrantsTo(object) {
 				add(grant, object)
@@ -86,7 +83,7 @@ func init() {
 	})
 	defineView("APPLICABLE_ROLES", "GRANTEE, ROLE_NAME, ROLE_OWNER, IS_GRANTABLE", func(q Request) ([]show.Row, error) {
 		var rows []show.Row
-		for _, h := range q.Holdings(func(h Holding) bool { return h.Object.Kind == account.RoleKind && h.Privilege != Ownership }) {
+		for _, h := range q.Holdings(func(h Holding) bool { return h.Object.Kind == account.RoleKind && h.Privilege != account.Ownership }) {
 			row := q.row("ROLE", h.Object)
 			row["GRANTEE"], row["IS_GRANTABLE"] = h.Grantee.Name, show.YesNo(h.GrantOption)
 			rows = append(rows, row)

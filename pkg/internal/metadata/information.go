@@ -9,9 +9,6 @@ import (
 	"github.com/firn-sql/firn/sql/plan"
 )
 
-// Schema is the name of the schema that describes its database. Its views are computed, not stored.
-const Schema = "INFORMATION_SCHEMA"
-
 // Request is one read of a view of INFORMATION_SCHEMA.
 type Request struct {
 	Reader
@@ -59,7 +56,7 @@ func SystemViews(schema *account.Object) []*account.Object {
 
 // IsSystem reports whether an object is INFORMATION_SCHEMA or one of its views.
 func IsSystem(object *account.Object) bool {
-	return object.Kind == account.SchemaKind && object.Name == Schema || object.Kind == account.ViewKind && object.ID == 0
+	return object.Kind == account.SchemaKind && object.Name == account.InformationSchema || object.Kind == account.ViewKind && object.ID == 0
 }
 
 // Read returns the rows of one of SystemViews.

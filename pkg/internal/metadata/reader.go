@@ -1,5 +1,5 @@
 // Package metadata describes the account catalog as Snowflake does: in the rows
-// of SHOW and DESCRIBE, in INFORMATION_SCHEMA, and as DDL. It is internal to Firn.
+// of SHOW and DESCRIBE, and in INFORMATION_SCHEMA. It is internal to Firn.
 package metadata
 
 import (
@@ -49,9 +49,3 @@ func (r Reader) Under(container *account.Object, dropped bool, kinds ...*account
 func (r Reader) Relations(container *account.Object) []*account.Object {
 	return r.Under(container, false, account.KindsIn(account.Relations)...)
 }
-
-func definition(relation *account.Object) *account.Table {
-	return relation.Spec.(account.Relation).Definition()
-}
-
-func isIceberg(object *account.Object) bool { return object.Kind.Name == "ICEBERG TABLE" }

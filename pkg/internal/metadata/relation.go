@@ -41,7 +41,7 @@ func AddRelationCells(relation *account.Object, row show.Row) {
 	default:
 		row["kind"] = "TABLE"
 	}
-	row["cluster_by"], row["is_iceberg"] = clusteringKey(definition(relation)), show.YN(isIceberg(relation))
+	row["cluster_by"], row["is_iceberg"] = clusteringKey(relation.Definition()), show.YN(relation.Kind == account.IcebergTableKind)
 	row["is_dynamic"] = show.YN(relation.Dynamic() != nil)
 	row["change_tracking"] = show.OnOff(relation.Options["CHANGE_TRACKING"] == "true")
 	row["enable_schema_evolution"] = show.YN(relation.Options["ENABLE_SCHEMA_EVOLUTION"] == "true")
@@ -67,20 +67,12 @@ func Describe(catalog *account.Catalog, table *account.Table) []show.Row {
 	return rows
 }
 
-// identity returns the sequence behind an AUTOINCREMENT column, or nil.
-func (r Reader) identity(c *account.Column) *account.Sequence {
-	if sequence := r.Get(c.Sequence); sequence != nil && sequence.Kind == account.IdentityKind {
-		return sequence.Spec.(*account.Sequence)
-	}
-	return nil
-}
-
 // Columns returns the rows of SHOW COLUMNS.
 func (r Reader) Columns(relations []*account.Object) ([]show.Row, error) {
 	var rows []show.Row
 	for _, relation := range relations {
 		path := r.Path(relation)
-		for _, c := range definition(relation).Columns {
+		for _, c := range relation.Definition().Columns {
 			dataType, err := show.TypeJSON(c.Type, c.NotNull)
 			if err != nil {
 				return nil, err
@@ -92,7 +84,7 @@ func (r Reader) Columns(relations []*account.Object) ([]show.Row, error) {
 			if c.NotNull {
 				row["null?"] = "NOT_NULL"
 			}
-			if r.identity(&c) != nil {
+			if r.Identity(&c) != nil {
 				row["autoincrement"] = r.DefaultText(&c)
 			} else {
 				row["default"] = r.DefaultText(&c)
@@ -107,7 +99,7 @@ func (r Reader) Columns(relations []*account.Object) ([]show.Row, error) {
 func (r Reader) Keys(relations []*account.Object, kind ast.ConstraintKind) []show.Row {
 	var rows []show.Row
 	for _, relation := range relations {
-		path, table := r.Path(relation), definition(relation)
+		path, table := r.Path(relation), relation.Definition()
 		for _, key := range table.Constraints {
 			for i := 0; key.Kind == kind && i < len(key.Columns); i++ {
 				rows = append(rows, show.Row{
@@ -121,62 +113,31 @@ func (r Reader) Keys(relations []*account.Object, kind ast.ConstraintKind) []sho
 	return rows
 }
 
-// reference is a foreign key with the key that it refers to.
-type reference struct {
-	*account.Constraint
-	child, parent *account.Object
-	key           *account.Constraint
-}
-
-// references returns the foreign keys of some tables, less those whose table or key is gone.
-func (r Reader) references(relations []*account.Object) []reference {
-	var found []reference
-	for _, child := range relations {
-		for _, c := range definition(child).Constraints {
-			parent := r.Live(c.References)
-			if parent == nil {
-				continue
-			}
-			for _, key := range definition(parent).Constraints {
-				if (key.Kind == ast.PrimaryKey || key.Kind == ast.Unique) && sameSet(key.Columns, c.RefColumns) {
-					found = append(found, reference{&c, child, parent, &key})
-					break
-				}
-			}
-		}
-	}
-	return found
-}
-
-func sameSet(a, b []int) bool {
-	return slices.Equal(slices.Sorted(slices.Values(a)), slices.Sorted(slices.Values(b)))
-}
-
 func rule(text string) string { return cmp.Or(text, "NO ACTION") }
 
 // ImportedKeys returns a row for each column of the foreign keys that some tables have.
 func (r Reader) ImportedKeys(relations []*account.Object) []show.Row {
-	return r.referenceRows(r.references(relations))
+	return r.referenceRows(r.ForeignKeys(relations))
 }
 
 // ExportedKeys returns a row for each column of the foreign keys that refer to some tables.
 func (r Reader) ExportedKeys(relations []*account.Object) []show.Row {
-	return r.referenceRows(slices.DeleteFunc(r.references(r.Relations(nil)), func(ref reference) bool {
-		return !slices.Contains(relations, ref.parent)
+	return r.referenceRows(slices.DeleteFunc(r.ForeignKeys(r.Relations(nil)), func(ref account.ForeignKey) bool {
+		return !slices.Contains(relations, ref.Parent)
 	}))
 }
 
-func (r Reader) referenceRows(references []reference) []show.Row {
+func (r Reader) referenceRows(references []account.ForeignKey) []show.Row {
 	var rows []show.Row
 	for _, ref := range references {
-		pk, fk := r.Path(ref.parent), r.Path(ref.child)
+		pk, fk := r.Path(ref.Parent), r.Path(ref.Child)
 		for i, id := range ref.Columns {
 			rows = append(rows, show.Row{
 				"created_on": ref.Created, "key_sequence": i + 1, "update_rule": rule(ref.OnUpdate), "delete_rule": rule(ref.OnDelete),
-				"pk_database_name": pk[0], "pk_schema_name": pk[1], "pk_table_name": pk[2], "pk_name": ref.key.Name,
-				"pk_column_name":   definition(ref.parent).ColumnByID(ref.RefColumns[i]).Name,
+				"pk_database_name": pk[0], "pk_schema_name": pk[1], "pk_table_name": pk[2], "pk_name": ref.Key.Name,
+				"pk_column_name":   ref.Parent.Definition().ColumnByID(ref.RefColumns[i]).Name,
 				"fk_database_name": fk[0], "fk_schema_name": fk[1], "fk_table_name": fk[2], "fk_name": ref.Name,
-				"fk_column_name": definition(ref.child).ColumnByID(id).Name, "rely": ref.Rely, "comment": show.OrNull(ref.Comment),
+				"fk_column_name": ref.Child.Definition().ColumnByID(id).Name, "rely": ref.Rely, "comment": show.OrNull(ref.Comment),
 			})
 		}
 	}

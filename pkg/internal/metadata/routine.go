@@ -42,7 +42,8 @@ func when(condition bool, text string) string {
 	return ""
 }
 
-func (r Routine) params(spell func(account.RoutineParam) string) string {
+// SpellParams lists the parameters in parentheses.
+func (r Routine) SpellParams(spell func(account.RoutineParam) string) string {
 	params := make([]string, len(r.Params))
 	for i, param := range r.Params {
 		params[i] = spell(param)
@@ -50,7 +51,8 @@ func (r Routine) params(spell func(account.RoutineParam) string) string {
 	return "(" + strings.Join(params, ", ") + ")"
 }
 
-func (r Routine) returns(spell func(types.Type) string) string {
+// SpellReturns spells what follows RETURNS.
+func (r Routine) SpellReturns(spell func(types.Type) string) string {
 	if r.Returns != nil {
 		return spell(*r.Returns)
 	}
@@ -62,17 +64,17 @@ func (r Routine) returns(spell func(types.Type) string) string {
 }
 
 func (r Routine) signature() string {
-	return r.params(func(p account.RoutineParam) string { return ast.QuoteIdent(p.Name) + " " + account.UnsizedName(p.Type) })
+	return r.SpellParams(func(p account.RoutineParam) string { return ast.QuoteIdent(p.Name) + " " + account.UnsizedName(p.Type) })
 }
 
 func (r Routine) volatility() string { return cmp.Or(when(r.Is(Immutable), Immutable), "VOLATILE") }
 
 // AddCells completes the routine's row of SHOW FUNCTIONS or SHOW PROCEDURES.
 func (r Routine) AddCells(row show.Row) {
-	params := r.params(func(p account.RoutineParam) string {
+	params := r.SpellParams(func(p account.RoutineParam) string {
 		return when(p.Out, "OUT ") + when(p.Default != "", "DEFAULT ") + account.UnsizedName(p.Type)
 	})
-	row["arguments"] = r.Name + params + " RETURN " + r.returns(account.UnsizedName)
+	row["arguments"] = r.Name + params + " RETURN " + r.SpellReturns(account.UnsizedName)
 	row["min_num_arguments"], row["max_num_arguments"] = r.Required(), len(r.Params)
 	row["description"] = cmp.Or(r.Comment, "user-defined "+strings.ToLower(r.Kind.Name))
 	row["catalog_name"], row["is_table_function"] = row["database_name"], show.YN(r.Returns == nil)
@@ -84,7 +86,7 @@ func (r Routine) Properties() []show.Row {
 	var rows []show.Row
 	add := func(property, text string) { rows = append(rows, show.Row{"property": property, "value": text}) }
 	add("signature", r.signature())
-	add("returns", r.returns(types.Type.String))
+	add("returns", r.SpellReturns(types.Type.String))
 	add("language", "SQL")
 	if r.Kind == account.ProcedureKind {
 		add("null handling", cmp.Or(when(r.Is(Strict), "RETURNS NULL"), "CALLED")+" ON NULL INPUT")
@@ -93,18 +95,6 @@ func (r Routine) Properties() []show.Row {
 	}
 	add("body", r.Body)
 	return rows
-}
-
-func (s Scripter) routine(object *account.Object) string {
-	r := RoutineOf(object)
-	params := r.params(func(p account.RoutineParam) string {
-		return ast.QuoteIdent(p.Name) + when(p.Out, " OUT") + " " + p.Type.String() + when(p.Default != "", " DEFAULT "+p.Default)
-	})
-	text := s.head(object, r.Kind.Name) + params + "\nRETURNS " + r.returns(types.Type.String) + when(r.NotNull, " NOT NULL") + "\nLANGUAGE SQL"
-	for _, flag := range []string{Strict, Immutable, Memoizable} {
-		text += when(r.Is(flag), "\n"+flag)
-	}
-	return text + comment("\nCOMMENT=", r.Comment) + when(r.Kind == account.ProcedureKind, "\nEXECUTE AS "+r.Rights()) + "\nAS " + ast.QuoteString(r.Body)
 }
 
 func init() {
@@ -125,6 +115,6 @@ func routineCells(_ Request, object *account.Object, row show.Row) {
 	if r.Returns != nil {
 		addType(row, *r.Returns)
 	}
-	row["ARGUMENT_SIGNATURE"], row["DATA_TYPE"], row[r.Kind.Name+"_DEFINITION"] = r.signature(), r.returns(types.Type.String), r.Body
+	row["ARGUMENT_SIGNATURE"], row["DATA_TYPE"], row[r.Kind.Name+"_DEFINITION"] = r.signature(), r.SpellReturns(types.Type.String), r.Body
 	row["VOLATILITY"], row["IS_NULL_CALL"], row["IS_MEMOIZABLE"] = r.volatility(), show.YesNo(!r.Is(Strict)), show.YesNo(r.Is(Memoizable))
 }

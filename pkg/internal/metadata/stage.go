@@ -9,11 +9,9 @@ import (
 	"github.com/firn-sql/firn/pkg/internal/option"
 	"github.com/firn-sql/firn/pkg/internal/show"
 	"github.com/firn-sql/firn/pkg/internal/stage"
-	"github.com/firn-sql/firn/sql/ast"
 )
 
 func init() {
-	scripts[account.StageKind], scripts[account.FileFormatKind] = Scripter.stage, Scripter.fileFormat
 	defineView("STAGES", `STAGE_CATALOG, STAGE_SCHEMA, STAGE_NAME, STAGE_URL, STAGE_REGION, STAGE_TYPE, STAGE_OWNER, COMMENT,
 		CREATED:time, LAST_ALTERED:time, ENDPOINT, DIRECTORY_ENABLED=N`,
 		each(account.StageKind, "STAGE", func(_ Request, object *account.Object, row show.Row) {
@@ -28,7 +26,7 @@ func init() {
 		each(account.FileFormatKind, "FILE_FORMAT", func(_ Request, object *account.Object, row show.Row) {
 			format := stage.Format(object.Options)
 			for _, spec := range format.Options() {
-				if row[spec.Name] = FormatProperty(format, spec); spec.Type == option.Int {
+				if row[spec.Name] = formatProperty(format, spec); spec.Type == option.Int {
 					row[spec.Name] = format.Int(spec.Name)
 				}
 			}
@@ -67,8 +65,8 @@ func (r Reader) LoadHistory(table *account.Object) (rows []show.Row) {
 
 var escapedProperty = strings.NewReplacer(`\`, `\\`, "\n", `\n`, "\r", `\r`, "\t", `\t`)
 
-// FormatProperty spells an option of a file format as DESCRIBE does.
-func FormatProperty(format stage.Format, spec option.Spec) string {
+// formatProperty spells an option of a file format as DESCRIBE does.
+func formatProperty(format stage.Format, spec option.Spec) string {
 	if spec.Type == option.List {
 		return escapedProperty.Replace("[" + strings.Join(format.NullIf(), ", ") + "]")
 	}
@@ -94,68 +92,39 @@ func FormatJSON(format stage.Format) string {
 	return "{" + strings.Join(members, ",") + "}"
 }
 
-// formatClauses spells the options that were set.
-func formatClauses(format stage.Format) (clauses []string) {
-	for _, spec := range stage.FormatOptions {
-		text, set := format[spec.Name]
-		switch {
-		case !set:
-			continue
-		case spec.Type == option.List:
-			items := format.NullIf()
-			for i := range items {
-				items[i] = ast.QuoteString(items[i])
-			}
-			text = "(" + strings.Join(items, ", ") + ")"
-		case spec.Type == option.Bool || spec.Type == option.Int || spec.Name == "TYPE":
-			text = strings.ToUpper(text)
-		default:
-			text = ast.QuoteString(text)
-		}
-		clauses = append(clauses, spec.Name+" = "+text)
+var propertyTypes = map[option.Type]string{option.String: "String", option.Word: "String", option.Bool: "Boolean", option.Int: "Integer", option.List: "List"}
+
+// DescribeFormat returns the show.Properties of a file format.
+func DescribeFormat(format stage.Format) (rows []show.Row) {
+	for _, spec := range format.Options() {
+		rows = append(rows, show.Property(spec.Name, propertyTypes[spec.Type], formatProperty(format, spec), formatProperty(nil, spec)))
 	}
-	return clauses
+	return rows
 }
 
-func (s Scripter) clauses(object *account.Object, clauses []string) string {
-	if object.Comment != "" {
-		clauses = append(clauses, "COMMENT = "+ast.QuoteString(object.Comment))
-	}
-	head := "create or replace " + when(object.IsTemporary(), "temporary ") + strings.ToLower(object.Kind.Name) + " " + s.name(object)
-	return strings.Join(append([]string{head}, clauses...), "\n\t")
-}
-
-func (s Scripter) fileFormat(object *account.Object) string {
-	return s.clauses(object, formatClauses(object.Options))
-}
-
-// stage leaves out the credentials.
-func (s Scripter) stage(object *account.Object) string {
+// DescribeStage returns the show.NestedProperties of a stage.
+func (r Reader) DescribeStage(object *account.Object) []show.Row {
 	spec := object.Spec.(*account.Stage)
-	var clauses, copyOptions []string
-	if spec.URL != "" {
-		clauses = append(clauses, "URL = "+ast.QuoteString(spec.URL))
-	}
-	if spec.Endpoint != "" {
-		clauses = append(clauses, "ENDPOINT = "+ast.QuoteString(spec.Endpoint))
-	}
-	if integration := s.Live(spec.Integration); integration != nil {
-		clauses = append(clauses, "STORAGE_INTEGRATION = "+s.FullName(integration))
-	}
-	format := formatClauses(spec.Format)
-	if named := s.Live(spec.NamedFormat); named != nil {
-		format = append([]string{"FORMAT_NAME = " + s.FullName(named)}, format...)
-	}
-	if len(format) > 0 {
-		clauses = append(clauses, "FILE_FORMAT = ("+strings.Join(format, " ")+")")
+	var rows []show.Row
+	add := func(parent string, properties ...show.Row) { rows = append(rows, show.Nest(parent, properties...)...) }
+	if named := r.Live(spec.NamedFormat); named != nil {
+		add("STAGE_FILE_FORMAT", show.Property("FORMAT_NAME", "String", r.FullName(named), ""))
+	} else {
+		add("STAGE_FILE_FORMAT", DescribeFormat(spec.Format)...)
 	}
 	for _, o := range stage.CopyOptions {
-		if text, set := spec.CopyOptions[o.Name]; set {
-			copyOptions = append(copyOptions, o.Name+" = "+ast.QuoteString(text))
-		}
+		add("STAGE_COPY_OPTIONS", show.Property(o.Name, propertyTypes[o.Type], cmp.Or(spec.CopyOptions[o.Name], o.Default), o.Default))
 	}
-	if len(copyOptions) > 0 {
-		clauses = append(clauses, "COPY_OPTIONS = ("+strings.Join(copyOptions, " ")+")")
+	url := ""
+	if spec.URL != "" {
+		url = show.JSON([]string{spec.URL})
 	}
-	return s.clauses(object, clauses)
+	add("STAGE_LOCATION", show.Property("URL", "String", url, ""))
+	if integration := r.Live(spec.Integration); integration != nil {
+		add("STAGE_INTEGRATION", show.Property("STORAGE_INTEGRATION", "String", integration.Name, ""))
+	} else if spec.URL != "" {
+		add("STAGE_CREDENTIALS", show.Property("AWS_KEY_ID", "String", spec.KeyID, ""))
+	}
+	add("DIRECTORY", show.Property("ENABLE", "Boolean", false, "false"), show.Property("AUTO_REFRESH", "Boolean", false, "false"))
+	return rows
 }

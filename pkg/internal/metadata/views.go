@@ -64,8 +64,8 @@ func tables(q Request) ([]show.Row, error) {
 	rows := make([]show.Row, len(relations))
 	for i, relation := range relations {
 		row := q.row("TABLE", relation)
-		row["ROW_COUNT"], row["BYTES"], row["CLUSTERING_KEY"] = sizes[i]["rows"], sizes[i]["bytes"], show.OrNull(clusteringKey(definition(relation)))
-		row["IS_TEMPORARY"], row["IS_ICEBERG"] = show.YesNo(relation.IsTemporary()), show.YesNo(isIceberg(relation))
+		row["ROW_COUNT"], row["BYTES"], row["CLUSTERING_KEY"] = sizes[i]["rows"], sizes[i]["bytes"], show.OrNull(clusteringKey(relation.Definition()))
+		row["IS_TEMPORARY"], row["IS_ICEBERG"] = show.YesNo(relation.IsTemporary()), show.YesNo(relation.Kind == account.IcebergTableKind)
 		row["IS_DYNAMIC"] = show.YesNo(relation.Dynamic() != nil)
 		if relation.Kind == account.ViewKind {
 			row["TABLE_TYPE"], row["IS_TRANSIENT"], row["RETENTION_TIME"] = "VIEW", nil, nil
@@ -81,13 +81,13 @@ func columns(q Request) ([]show.Row, error) {
 	var rows []show.Row
 	for _, relation := range q.wantedRelations() {
 		schema := q.Get(relation.Parent).Name
-		for i, c := range definition(relation).Columns {
+		for i, c := range relation.Definition().Columns {
 			row := show.Row{
 				"TABLE_CATALOG": q.Database.Name, "TABLE_SCHEMA": schema, "TABLE_NAME": relation.Name, "COLUMN_NAME": c.Name,
 				"ORDINAL_POSITION": i + 1, "IS_NULLABLE": show.YesNo(!c.NotNull), "COMMENT": show.OrNull(c.Comment),
 			}
 			addType(row, c.Type)
-			if identity := q.identity(&c); identity != nil {
+			if identity := q.Identity(&c); identity != nil {
 				maps.Copy(row, show.Row{
 					"IS_IDENTITY": "YES", "IDENTITY_GENERATION": "BY DEFAULT", "IDENTITY_START": identity.Start,
 					"IDENTITY_INCREMENT": identity.Increment, "IDENTITY_CYCLE": "NO", "IDENTITY_ORDERED": show.YesNo(identity.Ordered),
@@ -127,7 +127,7 @@ func (q Request) constraintRow(table *account.Object, c *account.Constraint) sho
 func tableConstraints(q Request) ([]show.Row, error) {
 	var rows []show.Row
 	for _, table := range q.Relations(q.Database) {
-		for _, c := range definition(table).Constraints {
+		for _, c := range table.Definition().Constraints {
 			if c.Kind != ast.Check {
 				rows = append(rows, q.constraintRow(table, &c))
 			}
@@ -138,9 +138,9 @@ func tableConstraints(q Request) ([]show.Row, error) {
 
 func referentialConstraints(q Request) ([]show.Row, error) {
 	var rows []show.Row
-	for _, ref := range q.references(q.Relations(q.Database)) {
-		row, parent := q.constraintRow(ref.child, ref.Constraint), q.Path(ref.parent)
-		row["UNIQUE_CONSTRAINT_CATALOG"], row["UNIQUE_CONSTRAINT_SCHEMA"], row["UNIQUE_CONSTRAINT_NAME"] = parent[0], parent[1], ref.key.Name
+	for _, ref := range q.ForeignKeys(q.Relations(q.Database)) {
+		row, parent := q.constraintRow(ref.Child, ref.Constraint), q.Path(ref.Parent)
+		row["UNIQUE_CONSTRAINT_CATALOG"], row["UNIQUE_CONSTRAINT_SCHEMA"], row["UNIQUE_CONSTRAINT_NAME"] = parent[0], parent[1], ref.Key.Name
 		row["UPDATE_RULE"], row["DELETE_RULE"] = rule(ref.OnUpdate), rule(ref.OnDelete)
 		rows = append(rows, row)
 	}
@@ -150,7 +150,7 @@ func referentialConstraints(q Request) ([]show.Row, error) {
 func checkConstraints(q Request) ([]show.Row, error) {
 	var rows []show.Row
 	for _, table := range q.Relations(q.Database) {
-		for _, c := range definition(table).Constraints {
+		for _, c := range table.Definition().Constraints {
 			if c.Check != "" {
 				row := q.row("CONSTRAINT", table)
 				row["CONSTRAINT_TABLE"], row["CONSTRAINT_NAME"], row["CHECK_CLAUSE"] = table.Name, c.Name, c.Check

@@ -53,6 +53,8 @@ type Spec struct {
 	Secret bool
 	// Fixed forbids SET and UNSET.
 	Fixed bool
+	// Kept forbids UNSET, as Required does.
+	Kept bool
 	// Extension marks what Snowflake lacks, and strict mode therefore refuses.
 	Extension bool
 	// Unsupported marks what Snowflake has and Firn lacks. Any value but Default is refused by name.
@@ -86,12 +88,33 @@ type given struct {
 	text   string
 	list   []string
 	groups []Values
+	// unset marks a name in UNSET, whose text is its default.
+	unset bool
 }
 
-// Has reports whether an option was written.
+// Has reports whether the statement names an option, to set it or to unset it.
 func (v Values) Has(name string) bool {
 	_, ok := v.given[name]
 	return ok
+}
+
+// Unsets reports whether the statement puts an option back to its default.
+func (v Values) Unsets(name string) bool { return v.given[name].unset }
+
+// Require fails if any of the named options is absent.
+func (v Values) Require(names ...string) error {
+	if absent := slices.DeleteFunc(slices.Clone(names), v.Has); len(absent) > 0 {
+		return Missing(absent...)
+	}
+	return nil
+}
+
+// Forbid fails if any of the named options is present. with says what rules them out.
+func (v Values) Forbid(with string, names ...string) error {
+	if i := slices.IndexFunc(names, v.Has); i >= 0 {
+		return sqlerr.InvalidOption.At(v.Pos(names[i]), "Invalid option %s for %s", names[i], with)
+	}
+	return nil
 }
 
 // Pos returns where an option was written.
@@ -134,15 +157,26 @@ func (v Values) Group(name string) Values {
 	return Values{}
 }
 
-// Texts returns the options that were written, apart from lists and groups.
+// Texts returns the options that were set, apart from lists and groups.
 func (v Values) Texts() map[string]string {
 	texts := map[string]string{}
 	for name, g := range v.given {
-		if v.table.Find(name).Type < List {
+		if v.table.Find(name).Type < List && !g.unset {
 			texts[name] = g.text
 		}
 	}
 	return texts
+}
+
+// Apply returns a copy of stored, which are Texts, as the statement sets and unsets them.
+func (v Values) Apply(stored map[string]string) map[string]string {
+	applied := v.Texts()
+	for name, text := range stored {
+		if !v.Has(name) {
+			applied[name] = text
+		}
+	}
+	return applied
 }
 
 // Over returns the values with stored, which are Texts, in the place of those that were not written.

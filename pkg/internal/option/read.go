@@ -28,20 +28,25 @@ func (r Reader) Set(table Table, options ast.Options) (Values, error) {
 	return r.read(table, options, false)
 }
 
-// Unset reads the names of ALTER .. UNSET.
-func (r Reader) Unset(table Table, idents []ast.Ident) ([]string, error) {
-	names := make([]string, len(idents))
-	for i, ident := range idents {
+// Unset reads the names of ALTER .. UNSET, and gives each option its default.
+func (r Reader) Unset(table Table, idents []ast.Ident) (Values, error) {
+	values := Values{table: table, given: map[string]given{}}
+	for _, ident := range idents {
 		spec, err := r.find(table, ident.Name, ident.Pos(), false)
 		if err != nil {
-			return nil, err
+			return Values{}, err
 		}
-		if spec.Required {
-			return nil, sqlerr.InvalidOption.At(ident.Pos(), "property '%s' of '%s' cannot be unset", ident.Name, r.Object)
+		if spec.Required || spec.Kept {
+			return Values{}, sqlerr.InvalidOption.At(ident.Pos(), "property '%s' of '%s' cannot be unset", ident.Name, r.Object)
 		}
-		names[i] = spec.Name
+		values.given[spec.Name] = given{pos: ident.Pos(), text: spec.Default, unset: true}
 	}
-	return names, nil
+	return values, nil
+}
+
+// Operand reads the value of an ALTER command as if it were an option.
+func (r Reader) Operand(command *ast.Command, spec Spec) (Values, error) {
+	return r.Create(Table{spec}, ast.Options{{Loc: command.Loc, Name: spec.Name, Value: command.Value}})
 }
 
 func (r Reader) find(table Table, name string, pos sqlerr.Pos, creating bool) (*Spec, error) {
@@ -81,7 +86,7 @@ func (r Reader) read(table Table, options ast.Options, creating bool) (Values, e
 		}
 	}
 	if len(missing) > 0 {
-		return Values{}, sqlerr.MissingOption.New("Missing option(s): %s", strings.Join(missing, ", "))
+		return Values{}, Missing(missing...)
 	}
 	return values, nil
 }
@@ -132,7 +137,7 @@ func (r Reader) text(spec *Spec, v *ast.Value) (string, error) {
 		return "", sqlerr.InvalidOptionValue.New("invalid value for parameter '%s': expected a single value", spec.Name)
 	case ast.NameValue:
 		if spec.Type == Name {
-			return `"` + strings.ReplaceAll(v.Text, `"`, `""`) + `"`, nil
+			return ast.DoubleQuote(v.Text), nil
 		}
 	case ast.WordValue:
 		if last := v.Name.Last(); spec.Type == String && last.Name == v.Text {

@@ -2,7 +2,6 @@ package session
 
 import (
 	"cmp"
-	"reflect"
 
 	"github.com/firn-sql/firn/pkg/internal/account"
 	"github.com/firn-sql/firn/pkg/internal/option"
@@ -52,46 +51,11 @@ func (st *statement) alterCommon(node *ast.Alter, object *account.Object) (*resu
 	case *ast.RenameTo:
 		return st.rename(object, action.Name)
 	case *ast.SwapWith:
-		return st.swap(node.Kind, object, action.Name)
-	}
-	return st.alterOptions(node, object, kindOf(object).allOptions())
-}
-
-// alterOptions runs SET and UNSET on an object's recorded options, and refuses any other action.
-func (st *statement) alterOptions(node *ast.Alter, object *account.Object, table option.Table) (*result.Result, error) {
-	values, unset, err := st.readChanges(node, table)
-	if err != nil {
-		return nil, err
-	}
-	return st.edit(object, func(_ *account.Tx, edited *account.Object) error {
-		changeOptions(edited, values, unset)
-		return nil
-	})
-}
-
-func changeOptions(object *account.Object, set option.Values, unset []string) {
-	setOptions(object, set)
-	for _, name := range unset {
-		if delete(object.Options, name); name == option.Comment.Name {
-			object.Comment = ""
+		if kindOf(object).swaps {
+			return st.swap(node.Kind, object, action.Name)
 		}
 	}
-}
-
-// readChanges reads the action SET or UNSET, and refuses any other.
-func (st *statement) readChanges(node *ast.Alter, table option.Table) (set option.Values, unset []string, err error) {
-	reader := st.options(string(node.Kind))
-	switch action := node.Action.(type) {
-	case *ast.SetOptions:
-		set, err = reader.Set(table, action.Options)
-	case *ast.UnsetOptions:
-		unset, err = reader.Unset(table, action.Names)
-	case *ast.Command:
-		err = sqlerr.Unsupported(action.Pos(), "ALTER %s %s", node.Kind, action.Verb)
-	default:
-		err = sqlerr.Unsupported(action.Pos(), "ALTER %s %s", node.Kind, spaced(reflect.TypeOf(action).Elem().Name()))
-	}
-	return set, unset, err
+	return st.alterOptions(node, object)
 }
 
 // edit stores what change does to a copy of the latest version of an object, and returns ALTER's result.
@@ -129,9 +93,6 @@ func (st *statement) rename(object *account.Object, to ast.Name) (*result.Result
 	if st.catalog.Link(parent) != nil {
 		return nil, errCrossesLink
 	}
-	if err := st.lockObject(object); err != nil {
-		return nil, err
-	}
 	wasCurrent := st.isCurrent(object)
 	res, err := st.edit(object, func(tx *account.Tx, edited *account.Object) error {
 		from := edited.Name
@@ -160,15 +121,6 @@ func (st *statement) swap(kind ast.ObjectKind, object *account.Object, with ast.
 	}
 	if object.Session != other.Session {
 		return nil, sqlerr.InvalidStatement.New("A temporary %s cannot be swapped with one that is not.", noun(object.Kind))
-	}
-	// Locking in one order keeps two opposite swaps from waiting for each other.
-	if other.ID < object.ID {
-		object, other = other, object
-	}
-	for _, o := range []*account.Object{object, other} {
-		if err := st.lockObject(o); err != nil {
-			return nil, err
-		}
 	}
 	err = st.update(func(tx *account.Tx) error {
 		a, err := st.latest(object)
@@ -208,7 +160,7 @@ func (st *statement) comment(node *ast.Comment) (*result.Result, error) {
 		return nil, err
 	}
 	return st.edit(object, func(_ *account.Tx, edited *account.Object) error {
-		setOptions(edited, values)
+		edited.Comment = values.Text(option.Comment.Name)
 		return nil
 	})
 }

@@ -4,7 +4,6 @@ import (
 	"slices"
 
 	"github.com/firn-sql/firn/pkg/internal/account"
-	"github.com/firn-sql/firn/pkg/internal/metadata"
 	"github.com/firn-sql/firn/sql/binder"
 	"github.com/firn-sql/firn/sql/plan"
 	"github.com/firn-sql/firn/sql/sqlerr"
@@ -47,7 +46,7 @@ func (sc scope) TableFunction(name []string, args []binder.Argument) (*plan.Tabl
 		schema = name[len(name)-2]
 	}
 	function := informationFunctions[last]
-	if function == nil || schema != metadata.Schema {
+	if function == nil || schema != account.InformationSchema {
 		return nil, nil
 	}
 	if _, err := sc.parent(relationKind, name); err != nil {

@@ -4,6 +4,7 @@ import (
 	"strings"
 
 	"github.com/firn-sql/firn/pkg/internal/account"
+	"github.com/firn-sql/firn/pkg/internal/external"
 	"github.com/firn-sql/firn/pkg/internal/metadata"
 	"github.com/firn-sql/firn/pkg/internal/option"
 	"github.com/firn-sql/firn/pkg/internal/param"
@@ -20,14 +21,14 @@ const (
 
 func init() {
 	defineKind(&objectKind{
-		Kind: account.DatabaseKind, options: param.Options(param.Object),
+		Kind: account.DatabaseKind, swaps: true, options: param.Options(param.Object),
 		create: (*statement).createContainer, alter: (*statement).alterDatabase, describe: (*statement).describeContainer,
 		plural: "DATABASES", row: containerRow,
 		columns: show.Columns(`created_on:time, name, is_default=N, is_current, origin=, owner, comment, options, retention_time,
 			dropped_on:time, kind, owner_role_type, object_visibility, data_quality_monitoring_settings`),
 	})
 	defineKind(&objectKind{
-		Kind: account.SchemaKind, options: append(param.Options(param.Object), option.Spec{Name: managedAccess, Type: option.Bool}),
+		Kind: account.SchemaKind, swaps: true, options: append(param.Options(param.Object), option.Spec{Name: managedAccess, Type: option.Bool}),
 		create: (*statement).createContainer, alter: (*statement).alterSchema, describe: (*statement).describeContainer,
 		plural: "SCHEMAS", row: containerRow,
 		columns: show.Columns(`created_on:time, name, is_default=N, is_current, database_name, owner, comment, options, retention_time,
@@ -55,7 +56,7 @@ func containerRow(st *statement, container *account.Object, row show.Row) error 
 
 // createContainer creates or clones a database or a schema, and makes it current.
 func (st *statement) createContainer(node *ast.Create) (*result.Result, error) {
-	if node.Kind == ast.KindDatabase && node.Options.Get(linkedCatalog) != nil {
+	if node.Kind == ast.KindDatabase && node.Options.Get(external.LinkedCatalog) != nil {
 		return st.createLinkedDatabase(node)
 	}
 	container, err := st.newObject(account.KindNamed(string(node.Kind)), &node.Header)
@@ -70,14 +71,14 @@ func (st *statement) createContainer(node *ast.Create) (*result.Result, error) {
 		if source, err = st.cloneSource(container, node.Clone); err != nil {
 			return nil, err
 		}
-		container.Options, container.Comment = source.Copy().Options, source.Comment
+		container.TakeOptions(source)
 	}
-	if err := st.recordOptions(container, node.Options); err != nil {
+	if err := st.configureNew(container, node.Options); err != nil {
 		return nil, err
 	}
 	res, err := st.createObject(&node.Header, container, func(tx *account.Tx) error {
 		if source != nil {
-			return tx.Clone(source, container, func(o *account.Object) bool { return !isRemote(o) && account.IsCloned(o) })
+			return tx.Clone(source, container, func(o *account.Object) bool { return !o.IsRemote() && account.IsCloned(o) })
 		}
 		return addContainer(tx, container)
 	})
@@ -85,17 +86,6 @@ func (st *statement) createContainer(node *ast.Create) (*result.Result, error) {
 		st.enter(created)
 	}
 	return res, err
-}
-
-func (st *statement) cloneSource(clone *account.Object, node *ast.Clone) (*account.Object, error) {
-	if node.At != nil {
-		return nil, sqlerr.Unsupported(node.At.Pos(), "CLONE with AT or BEFORE")
-	}
-	source, err := st.find(clone.Kind, node.Source)
-	if err != nil {
-		return nil, err
-	}
-	return source, checkWritable(source)
 }
 
 // addContainer creates a schema, or a database with its two schemas.
@@ -110,7 +100,7 @@ func addContainer(tx *account.Tx, container *account.Object) error {
 		return err
 	}
 	return tx.Create(&account.Object{
-		Parent: container.ID, Kind: account.SchemaKind, Name: metadata.Schema,
+		Parent: container.ID, Kind: account.SchemaKind, Name: account.InformationSchema,
 		Comment: "Views describing the contents of schemas in this database",
 	})
 }

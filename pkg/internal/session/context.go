@@ -2,7 +2,6 @@ package session
 
 import (
 	"cmp"
-	"encoding/json"
 	"fmt"
 	"math"
 	"slices"
@@ -71,13 +70,7 @@ func init() {
 	hostFunctions["SYSTEM$WAIT"] = (*statement).wait
 }
 
-// jsonText prints strings and maps of them, which cannot fail.
-func jsonText(v any) string {
-	text, _ := json.Marshal(v)
-	return string(text)
-}
-
-func jsonList(names []string) string { return jsonText(append([]string{}, names...)) }
+func jsonList(names []string) string { return show.JSON(append([]string{}, names...)) }
 
 func (st *statement) namesOf(kind *account.Kind) []string {
 	var names []string
@@ -120,7 +113,7 @@ func (st *statement) secondaryRoles() []string {
 }
 
 func (st *statement) currentSecondaryRoles() string {
-	return jsonText(map[string]string{"roles": strings.Join(st.secondaryRoles(), ","), "value": strings.Join(st.state.secondaryRoles, ",")})
+	return show.JSON(map[string]string{"roles": strings.Join(st.secondaryRoles(), ","), "value": strings.Join(st.state.secondaryRoles, ",")})
 }
 
 func (st *statement) cancelQuery(args []value.Value) (value.Value, error) {

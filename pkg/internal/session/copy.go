@@ -7,6 +7,7 @@ import (
 	"strconv"
 
 	"github.com/firn-sql/firn/pkg/internal/account"
+	"github.com/firn-sql/firn/pkg/internal/external"
 	"github.com/firn-sql/firn/pkg/internal/option"
 	"github.com/firn-sql/firn/pkg/internal/result"
 	"github.com/firn-sql/firn/pkg/internal/stage"
@@ -26,7 +27,7 @@ const maxNamedFiles = 1000
 
 var (
 	returnRows  = regexp.MustCompile(`^RETURN_([1-9]\d{0,8})_ROWS$`)
-	loadOptions = slices.Concat(stage.CopyOptions, accessOptions, option.Table{
+	loadOptions = slices.Concat(stage.CopyOptions, external.AccessOptions, option.Table{
 		patternOption, {Name: "FILES", Type: option.List}, {Name: "VALIDATION_MODE", Type: option.Word},
 		// No file's status is ever uncertain, as none is passed over for its age.
 		{Name: "LOAD_UNCERTAIN_FILES", Type: option.Bool},

@@ -106,7 +106,7 @@ func (st *statement) withLoads(written func() []*loadChange) txn.Transactor {
 func (st *statement) publish(changes lakehouse.Changes, loads []*loadChange, native []*duckdb.Statement) error {
 	for id, change := range changes {
 		// A remote table is the only one that its transaction writes to.
-		if loads != nil && isRemote(st.catalog.Get(id)) && !change.IsEmpty() {
+		if loads != nil && st.catalog.Get(id).IsRemote() && !change.IsEmpty() {
 			return st.publishRemote(id, changes, loads)
 		}
 	}

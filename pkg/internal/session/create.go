@@ -5,7 +5,6 @@ import (
 	"fmt"
 
 	"github.com/firn-sql/firn/pkg/internal/account"
-	"github.com/firn-sql/firn/pkg/internal/option"
 	"github.com/firn-sql/firn/pkg/internal/result"
 	"github.com/firn-sql/firn/sql/ast"
 	"github.com/firn-sql/firn/sql/sqlerr"
@@ -26,42 +25,16 @@ func (st *statement) create(node *ast.Create) (*result.Result, error) {
 	return st.createPlain(kind, node)
 }
 
-// createPlain creates an object that is no more than its options.
+// createPlain creates an object that its options define.
 func (st *statement) createPlain(kind *objectKind, node *ast.Create) (*result.Result, error) {
-	if node.Clone != nil {
-		return nil, sqlerr.Unsupported(node.Clone.Pos(), "CLONE of a %s", node.Kind)
-	}
 	object, err := st.newObject(kind.Kind, &node.Header)
 	if err != nil {
 		return nil, err
 	}
-	if err := st.recordOptions(object, node.Options); err != nil {
+	if err := cmp.Or(st.startAsClone(node, object), st.configureNew(object, node.Options)); err != nil {
 		return nil, err
 	}
 	return st.createObject(&node.Header, object, nil)
-}
-
-// recordOptions checks a new object's options against its kind's, and records them.
-func (st *statement) recordOptions(object *account.Object, options ast.Options) error {
-	values, err := st.options(object.Kind.Name).Create(kindOf(object).allOptions(), options)
-	if err == nil {
-		setOptions(object, values)
-	}
-	return err
-}
-
-func (k *objectKind) allOptions() option.Table {
-	return append(option.Table{option.Comment}, k.options...)
-}
-
-func setOptions(object *account.Object, values option.Values) {
-	for name, text := range values.Texts() {
-		if name == option.Comment.Name {
-			object.Comment = text
-		} else {
-			object.SetOption(name, text)
-		}
-	}
 }
 
 // newObject returns the object that a CREATE describes, with an ID but no options or Spec. It is not yet in the catalog.
@@ -123,11 +96,12 @@ func (st *statement) checkName(header *ast.Header, object *account.Object) (*res
 // with, if set, runs in the same change, after the old object is dropped and
 // before the new one is created, unless it creates that itself.
 func (st *statement) createObject(header *ast.Header, object *account.Object, with func(*account.Tx) error) (*result.Result, error) {
-	if old := st.catalog.Rival(object); old != nil && header.OrReplace {
-		if err := st.lockObject(old); err != nil {
-			return nil, err
-		}
-	}
+	return st.createCopy(header, object, nil, with)
+}
+
+// createCopy is createObject for a table that is made from source, which may be nil, by LIKE or CLONE.
+// COPY GRANTS takes those of the object that is replaced, or else of source.
+func (st *statement) createCopy(header *ast.Header, object, source *account.Object, with func(*account.Tx) error) (*result.Result, error) {
 	var res *result.Result
 	err := st.update(func(tx *account.Tx) (err error) {
 		if res, err = st.checkName(header, object); res != nil || err != nil {
@@ -136,7 +110,7 @@ func (st *statement) createObject(header *ast.Header, object *account.Object, wi
 		if object.IsTemporary() && st.session.closed.Load() {
 			return sqlerr.Canceled.New("SQL execution canceled: the session has ended")
 		}
-		old, before := tx.Rival(object), st.manager.Account.Catalog()
+		old := tx.Rival(object)
 		if old != nil {
 			if err := st.dropIn(tx, old); err != nil {
 				return err
@@ -153,13 +127,37 @@ func (st *statement) createObject(header *ast.Header, object *account.Object, wi
 				return err
 			}
 		}
-		if header.Options.Get(copyGrants) == nil {
-			old = nil
+		if model := cmp.Or(old, source); model != nil && header.Options.Get(copyGrants) != nil {
+			return tx.CopyGrants(model, object)
 		}
-		return inheritGrants(before, tx, object, old)
+		return tx.ApplyFutureGrants(object)
 	})
 	if err != nil {
 		return nil, err
 	}
 	return res, nil
+}
+
+func (st *statement) cloneSource(clone *account.Object, node *ast.Clone) (*account.Object, error) {
+	if node.At != nil {
+		return nil, sqlerr.Unsupported(node.At.Pos(), "CLONE with AT or BEFORE")
+	}
+	source, err := st.find(clone.Kind, node.Source)
+	if err != nil {
+		return nil, err
+	}
+	return source, checkWritable(source)
+}
+
+// startAsClone gives a new object the definition of the one that its statement clones, if any.
+func (st *statement) startAsClone(node *ast.Create, object *account.Object) error {
+	if node.Clone == nil {
+		return nil
+	}
+	source, err := st.cloneSource(object, node.Clone)
+	if err == nil {
+		object.TakeOptions(source)
+		object.Spec = source.Spec
+	}
+	return err
 }

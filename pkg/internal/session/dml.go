@@ -149,7 +149,7 @@ func (st *statement) nativeTarget(object *account.Object) *binder.Target {
 }
 
 func (st *statement) targetOf(object *account.Object, table *plan.Table) *binder.Target {
-	spec := object.Spec.(account.Relation).Definition()
+	spec := object.Definition()
 	target := &binder.Target{Table: table, Catalog: st.scopeOf(object)}
 	for _, column := range spec.Columns {
 		fallback := binder.Default{Text: column.Default}

@@ -27,9 +27,6 @@ func (st *statement) drop(node *ast.Drop) (*result.Result, error) {
 		err = checkWritable(object)
 	}
 	if err == nil {
-		err = st.lockObject(object)
-	}
-	if err == nil {
 		err = st.update(func(tx *account.Tx) (err error) {
 			// Another session may have dropped or replaced it meanwhile.
 			if object, err = st.target(node.Kind, node.Name, node.Signature); err != nil {

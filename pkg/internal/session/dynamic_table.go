@@ -43,7 +43,7 @@ var refreshOptions = option.Table{
 
 func init() {
 	defineKind(&objectKind{
-		Kind: account.DynamicTableKind, also: []ast.ObjectKind{ast.KindTable},
+		Kind: account.DynamicTableKind, also: []ast.ObjectKind{ast.KindTable}, configure: (*statement).configureDynamic,
 		options: slices.Concat(refreshOptions, tableOptions), alter: (*statement).alterDynamicTable,
 		relation: func(st *statement, table *account.Object, travel *binder.TimeTravel) (binder.Relation, error) {
 			st.dynamicRead = append(st.dynamicRead, table.ID)
@@ -116,7 +116,7 @@ func (st *statement) createDynamicTable(node *ast.CreateTable) (*result.Result, 
 	if node.Clone != nil {
 		return st.createNativeTable(node, object)
 	}
-	if err := cmp.Or(checkDynamicDefinition(node), st.recordOptions(object, node.Options)); err != nil {
+	if err := cmp.Or(checkDynamicDefinition(node), st.configureNew(object, node.Options)); err != nil {
 		return nil, err
 	}
 	text := node.QueryText
@@ -188,9 +188,9 @@ func (st *statement) settleDynamicOptions(table *account.Object) error {
 	case hasLag && isIsolated(table):
 		return sqlerr.InvalidOption.New("TARGET_LAG cannot be set when SCHEDULER = DISABLE.")
 	case !hasLag && !isIsolated(table):
-		return sqlerr.MissingOption.New("Missing option(s): %s", targetLag)
+		return option.Missing(targetLag)
 	case table.Options[refreshWarehouse] == "":
-		return sqlerr.MissingOption.New("Missing option(s): %s", refreshWarehouse)
+		return option.Missing(refreshWarehouse)
 	}
 	for _, name := range []string{table.Options[refreshWarehouse], table.Options[initializationWarehouse]} {
 		if name != "" && st.catalog.Find(account.Root, account.WarehouseKind, name, 0) == nil {
@@ -210,7 +210,7 @@ func (st *statement) settleDynamicOptions(table *account.Object) error {
 				text, targetLag, upstream.Options[targetLag], st.catalog.FullName(upstream))
 		}
 	}
-	return checkRetention(table)
+	return nil
 }
 
 // adoptDynamic settles what a copy of source keeps of its being dynamic.
@@ -234,7 +234,7 @@ func (st *statement) alterDynamicTable(node *ast.Alter, table *account.Object) (
 	case *ast.SwapWith:
 		return st.swap(ast.KindDynamicTable, table, action.Name)
 	case *ast.SetOptions, *ast.UnsetOptions:
-		return st.alterDynamicOptions(node, table)
+		return st.alterOptions(node, table)
 	case *ast.AlterColumns:
 		if !slices.ContainsFunc(action.Changes, func(c *ast.ColumnChange) bool { return c.Kind != ast.SetComment && c.Kind != ast.UnsetComment }) {
 			return st.alterTable(node, table)
@@ -253,18 +253,15 @@ func (st *statement) alterDynamicTable(node *ast.Alter, table *account.Object) (
 	return nil, sqlerr.InvalidStatement.New("The columns of dynamic table '%s' come from its query. Replace the table to change them.", account.Spell(table.Name))
 }
 
-func (st *statement) alterDynamicOptions(node *ast.Alter, table *account.Object) (*result.Result, error) {
-	values, unset, err := st.readChanges(node, kindOf(table).allOptions())
-	if err != nil {
-		return nil, err
+// configureDynamic leaves the checks of a new table, which has no definition yet, to its creator.
+func (st *statement) configureDynamic(table *account.Object, values option.Values) error {
+	if err := recordOptions(table, values); err != nil || st.catalog.Get(table.ID) == nil {
+		return err
 	}
-	return st.edit(table, func(_ *account.Tx, edited *account.Object) error {
-		changeOptions(edited, values, unset)
-		if isIsolated(edited) && !values.Has(targetLag) {
-			delete(edited.Options, targetLag)
-		}
-		return st.settleDynamicOptions(edited)
-	})
+	if isIsolated(table) && !values.Has(targetLag) {
+		delete(table.Options, targetLag)
+	}
+	return st.settleDynamicOptions(table)
 }
 
 func (st *statement) editDynamic(table *account.Object, change func(*account.Dynamic)) (*result.Result, error) {

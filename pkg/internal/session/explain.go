@@ -33,7 +33,7 @@ func (st *statement) explain(node *ast.Explain) (*result.Result, error) {
 	}
 	switch node.Format {
 	case "JSON":
-		return tabulate(result.Explain, explainContent, []show.Row{{"content": jsonText(explained)}}), nil
+		return tabulate(result.Explain, explainContent, []show.Row{{"content": show.JSON(explained)}}), nil
 	case "TEXT":
 		return tabulate(result.Explain, explainContent, []show.Row{{"content": explained.Text()}}), nil
 	}

@@ -42,7 +42,7 @@ func expandPrivileges(node *ast.Grant, kind string) ([]string, error) {
 	}
 	for _, privilege := range node.Privileges {
 		creates := strings.HasPrefix(privilege, "CREATE ") && (kind == "DATABASE" || kind == "SCHEMA")
-		if checked && !creates && privilege != metadata.Ownership && !slices.Contains(known, privilege) {
+		if checked && !creates && privilege != account.Ownership && !slices.Contains(known, privilege) {
 			return nil, sqlerr.InvalidPrivilege.At(node.Pos(), "Invalid object type '%s' for privilege '%s'.", kind, privilege)
 		}
 	}
@@ -59,13 +59,15 @@ func (st *statement) grant(node *ast.Grant) (*result.Result, error) {
 		if err == nil {
 			err = st.authorizeGrants(grants)
 		}
-		switch {
+		switch owning := slices.Contains(node.Privileges, account.Ownership) && !node.On.Future; {
 		case err != nil:
 			return err
+		case owning && node.Revoke:
+			return sqlerr.InvalidPrivilege.At(node.Pos(), "OWNERSHIP cannot be revoked. Grant it to another role.")
+		case owning:
+			return tx.Transfer(grantee, grants, node.CurrentGrants == "REVOKE")
 		case node.Revoke:
-			return revoke(tx, grantee, grants, node.GrantOption)
-		case slices.Contains(node.Privileges, metadata.Ownership) && !node.On.Future:
-			return transfer(tx, grantee, grants, node.CurrentGrants == "REVOKE")
+			return tx.Revoke(grantee, grants, node.GrantOption)
 		}
 		return tx.Grant(grantee.ID, grants...)
 	})
@@ -133,74 +135,6 @@ func (st *statement) grantTargets(on *ast.GrantTarget) ([]*account.Object, error
 	return slices.DeleteFunc(st.reader().Under(object, false, kind.Kind), metadata.IsSystem), nil
 }
 
-// revoke takes grants away, or with optionOnly, just the right to pass them on.
-func revoke(tx *account.Tx, grantee *account.Object, grants []account.Grant, optionOnly bool) error {
-	var kept []account.Grant
-	for _, held := range tx.GrantsTo(grantee) {
-		named := slices.ContainsFunc(grants, held.Same)
-		if held.GrantOption = held.GrantOption && !named; !named || optionOnly {
-			kept = append(kept, held)
-		}
-	}
-	return tx.SetGrants(grantee.ID, kept)
-}
-
-// transfer makes a role the owner of the objects of some grants.
-func transfer(tx *account.Tx, role *account.Object, grants []account.Grant, revokeOthers bool) error {
-	for _, grant := range grants {
-		object := tx.Get(grant.On)
-		if object == nil || object.Owner == "" {
-			return sqlerr.NotPermitted.New("SQL access control error:\nThe ownership of a system object cannot be granted.")
-		}
-		if err := setOwner(tx, object, role.Name); err != nil {
-			return err
-		}
-		for _, other := range tx.All(account.RoleKind) {
-			held := tx.GrantsTo(other)
-			if kept := slices.DeleteFunc(slices.Clone(held), func(g account.Grant) bool { return g.On == object.ID }); revokeOthers && len(kept) < len(held) {
-				if err := tx.SetGrants(other.ID, kept); err != nil {
-					return err
-				}
-			}
-		}
-	}
-	return nil
-}
-
-// inheritGrants gives a new object the grants that replaced had in the catalog before,
-// for COPY GRANTS. If replaced is nil, the object gets its containers' future grants.
-func inheritGrants(before *account.Catalog, tx *account.Tx, object, replaced *account.Object) error {
-	holdings := func(matches func(account.Grant) bool) (found []metadata.Holding) {
-		for _, role := range before.All(account.RoleKind) {
-			for _, grant := range before.GrantsTo(role) {
-				if matches(grant) {
-					found = append(found, metadata.Holding{Grant: grant, Grantee: role})
-				}
-			}
-		}
-		return found
-	}
-	var inherited []metadata.Holding
-	if replaced != nil {
-		inherited = holdings(func(g account.Grant) bool { return g.On == replaced.ID && g.Future == "" })
-	}
-	// A schema's future grants on a kind hide its database's.
-	for container := tx.Get(object.Parent); replaced == nil && inherited == nil && container != nil; container = tx.Get(container.Parent) {
-		inherited = holdings(func(g account.Grant) bool { return g.On == container.ID && g.Future == object.Kind.Name })
-	}
-	for _, h := range inherited {
-		h.On, h.Future = object.ID, ""
-		give := func() error { return tx.Grant(h.Grantee.ID, h.Grant) }
-		if h.Privilege == metadata.Ownership {
-			give = func() error { return setOwner(tx, object, h.Grantee.Name) }
-		}
-		if err := give(); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
 func grantColumns(node *ast.Show) show.Layout {
 	switch {
 	case node.Relation == "ON":
@@ -227,6 +161,6 @@ func (st *statement) grantRows(node *ast.Show) ([]show.Row, error) {
 		case relation == "TO":
 			return h.Grantee.ID == object.ID
 		}
-		return h.On == object.ID && (relation != "OF" || h.Privilege != metadata.Ownership)
+		return h.On == object.ID && (relation != "OF" || h.Privilege != account.Ownership)
 	})), nil
 }

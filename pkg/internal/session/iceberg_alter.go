@@ -91,7 +91,7 @@ func (a icebergAlter) run(action ast.Action) (*result.Result, error) {
 		case ast.ExpireSnapshots:
 			return a.expire(action)
 		}
-		if _, err := a.commandValue(action, option.Spec{Name: icebergVersion, Type: option.Int, Min: 3, Max: 3}); err != nil {
+		if _, err := a.options(string(action.Verb)).Operand(action, option.Spec{Name: icebergVersion, Type: option.Int, Min: 3, Max: 3}); err != nil {
 			return nil, err
 		}
 		return a.commit(a.table.Upgrade(3), nil)
@@ -108,7 +108,7 @@ func (a icebergAlter) commit(propose iceberg.Proposer, with func(*account.Tx) er
 
 // draft returns the table's definition. Where names match in any case, its columns are spelled as the action spells them.
 func (a icebergAlter) draft(action ast.Action) *icebergDraft {
-	d := a.draftIceberg(a.object, a.object.Spec.(account.Relation).Definition(), a.table.FormatVersion)
+	d := a.draftIceberg(a.object, a.object.Definition(), a.table.FormatVersion)
 	ast.Inspect(action, func(node ast.Node) bool {
 		if name, ok := node.(*ast.Ident); ok && a.target.IgnoreCase && d.spec.Column(name.Name) == nil {
 			if i := slices.IndexFunc(d.spec.Columns, func(c account.Column) bool { return strings.ToUpper(c.Name) == name.Name }); i >= 0 {
@@ -150,7 +150,7 @@ func (a icebergAlter) redefine(action ast.Action) (*result.Result, error) {
 	return a.commit(a.table.SetColumns(d.columnSpecs(), probed), func(tx *account.Tx) error {
 		edited := tx.Live(a.object.ID).Copy()
 		// Constraints take no lock, and Iceberg's metadata does not show a change of them.
-		if now, then := edited.Spec.(*account.IcebergTable), a.object.Spec.(*account.IcebergTable); !isRemote(edited) &&
+		if now, then := edited.Spec.(*account.IcebergTable), a.object.Spec.(*account.IcebergTable); !edited.IsRemote() &&
 			(!reflect.DeepEqual(now.Constraints, then.Constraints) || !slices.Equal(now.ClusterBy, then.ClusterBy)) {
 			return sqlerr.CommitConflict.New("Another statement altered table %s at the same time.", account.Spell(edited.Name))
 		}
@@ -233,7 +233,7 @@ func (a icebergAlter) repartition(action *ast.AlterPartition) (_ *result.Result,
 	d := a.draft(action)
 	if len(d.spec.ClusterBy) > 0 {
 		return nil, errPartitionedAndClustered
-	} else if isRemote(a.object) {
+	} else if a.object.IsRemote() {
 		if err := a.extension("partition evolution of a table in an external catalog"); err != nil {
 			return nil, err
 		}
@@ -346,7 +346,7 @@ func (a icebergAlter) expire(command *ast.Command) (*result.Result, error) {
 		return fallback
 	}
 	age := defaultSnapshotAge
-	if !isRemote(a.object) {
+	if !a.object.IsRemote() {
 		age = time.Duration(a.catalog.Retention(a.object)) * 24 * time.Hour
 	}
 	expiry := &iceberg.Expiry{

@@ -3,7 +3,6 @@ package session
 import (
 	"cmp"
 	"crypto/rand"
-	"maps"
 	"regexp"
 	"strconv"
 	"strings"
@@ -37,6 +36,7 @@ const (
 
 // newTableOptions are icebergTableOptions for a table whose files Firn is to create.
 var newTableOptions = append(option.Table{
+	option.Comment,
 	{Name: icebergVersion, Type: option.Int, Min: 2, Max: 3},
 	{Name: purgeOption, Type: option.Bool},
 }, icebergTableOptions...)
@@ -60,7 +60,9 @@ func (st *statement) createNewIcebergTable(node *ast.CreateTable, object *accoun
 	if node.Clone != nil {
 		return st.cloneIcebergTable(node, object, values)
 	}
-	setIcebergParameters(object, values)
+	if err := st.configure(object, values); err != nil {
+		return nil, err
+	}
 	link := st.catalog.Link(object.Parent)
 	switch name := st.inheritedOption(object, values, "CATALOG"); {
 	case link != nil:
@@ -85,7 +87,7 @@ func (st *statement) createNewIcebergTable(node *ast.CreateTable, object *accoun
 	table, sink, err := st.draftFiles(node, object, draft)
 	if err == nil && link != nil {
 		err = st.vacateLinked(node, object, link, values.Bool(purgeOption))
-	} else if err == nil && isRemote(object) {
+	} else if err == nil && object.IsRemote() {
 		err = table.CreateNamespace(st.ctx)
 	}
 	if err != nil {
@@ -123,7 +125,7 @@ func (st *statement) draftFiles(node *ast.CreateTable, object *account.Object, d
 	if err != nil || node.As == nil {
 		return table, nil, err
 	}
-	if dialect, _ := table.Dialect(); dialect != catalog.Standard || isRemote(object) && object.Spec.(*account.IcebergTable).Volume == 0 {
+	if dialect, _ := table.Dialect(); dialect != catalog.Standard || object.IsRemote() && object.Spec.(*account.IcebergTable).Volume == 0 {
 		if err := st.extension("CREATE ICEBERG TABLE .. AS SELECT on Glue, on S3 Tables or with vended credentials"); err != nil {
 			return nil, nil, err
 		}
@@ -158,7 +160,7 @@ func uniqueFolder(names ...string) string {
 
 func (st *statement) placeManaged(node *ast.CreateTable, object *account.Object, values option.Values) error {
 	base := values.Text("BASE_LOCATION")
-	err := forbidOptions(values, "a table whose CATALOG is SNOWFLAKE",
+	err := values.Forbid("a table whose CATALOG is SNOWFLAKE",
 		"CATALOG_TABLE_NAME", "CATALOG_NAMESPACE", "METADATA_FILE_PATH", "METADATA_FILE_NAME", "AUTO_REFRESH", purgeOption)
 	if err != nil {
 		return err
@@ -201,13 +203,13 @@ func (st *statement) placeRemote(node *ast.CreateTable, object *account.Object, 
 	}
 	namespace := catalog.ParseNamespace(cmp.Or(values.Text("CATALOG_NAMESPACE"), settings.Namespace))
 	if namespace == nil {
-		return requireOptions(option.Values{}, "CATALOG_NAMESPACE")
+		return option.Missing("CATALOG_NAMESPACE")
 	}
 	object.Spec = &account.IcebergTable{
 		Integration: integration.ID, Volume: volume, AutoRefresh: values.Bool("AUTO_REFRESH"), BaseLocation: values.Text("BASE_LOCATION"),
 		Namespace: namespace, Name: cmp.Or(values.Text("CATALOG_TABLE_NAME"), storedName(identOf(object.Name), true)),
 	}
-	return forbidOptions(values, "a table outside a catalog-linked database", "METADATA_FILE_PATH", "METADATA_FILE_NAME", purgeOption)
+	return values.Forbid("a table outside a catalog-linked database", "METADATA_FILE_PATH", "METADATA_FILE_NAME", purgeOption)
 }
 
 // cloneIcebergTable makes a managed table that starts from the files of another.
@@ -218,16 +220,20 @@ func (st *statement) cloneIcebergTable(node *ast.CreateTable, object *account.Ob
 		return nil, err
 	case node.Clone.At != nil || node.PartitionBy != nil || node.ClusterBy != nil:
 		return nil, sqlerr.Unsupported(node.Clone.Pos(), "CLONE of an Iceberg table with AT, BEFORE, PARTITION BY or CLUSTER BY")
-	case isRemote(source) || st.catalog.Link(object.Parent) != nil:
+	case source.IsRemote() || st.catalog.Link(object.Parent) != nil:
 		return nil, sqlerr.InvalidStatement.At(node.Clone.Pos(), "Only an Iceberg table whose CATALOG is SNOWFLAKE can be cloned, and only into an ordinary database.")
+	case source.Spec.(*account.IcebergTable).Volume == 0 && source.Transient != object.Transient:
+		return nil, sqlerr.InvalidStatement.At(node.Clone.Pos(), "An Iceberg table on the volume %s and its clone must both be transient, or both permanent.", managedVolume)
 	}
-	if err := forbidOptions(values, "a clone", "CATALOG", "EXTERNAL_VOLUME", "BASE_LOCATION", icebergVersion, purgeOption,
+	if err := values.Forbid("a clone", "CATALOG", "EXTERNAL_VOLUME", "BASE_LOCATION", icebergVersion, purgeOption,
 		"CATALOG_TABLE_NAME", "CATALOG_NAMESPACE", "METADATA_FILE_PATH", "METADATA_FILE_NAME", "AUTO_REFRESH"); err != nil {
 		return nil, err
 	}
-	object.Comment, object.Options = source.Comment, maps.Clone(source.Options)
-	setIcebergParameters(object, values)
-	return st.createObject(&node.Header, object, func(tx *account.Tx) error {
+	object.TakeOptions(source)
+	if err := st.configure(object, values); err != nil {
+		return nil, err
+	}
+	return st.createCopy(&node.Header, object, source, func(tx *account.Tx) error {
 		// The latest version is the only one whose files an expiry that is under way must keep.
 		object.Spec = cmp.Or(tx.Get(source.ID), source).Spec
 		return nil

@@ -33,7 +33,7 @@ const firstDraftID = math.MaxInt32
 
 func (st *statement) draftIceberg(object *account.Object, from *account.Table, version int) *icebergDraft {
 	d := &icebergDraft{tableDraft: st.draftTable(object.Copy(), from.Copy()), version: version, specs: map[int]*iceberg.ColumnSpec{}}
-	d.lowerCase = isRemote(object) && (st.catalog.Link(object.Parent) == nil || st.catalog.IgnoresCase(object.Parent))
+	d.lowerCase = object.IsRemote() && (st.catalog.Link(object.Parent) == nil || st.catalog.IgnoresCase(object.Parent))
 	d.spec.LastColumnID = firstDraftID
 	for _, c := range d.spec.Columns {
 		d.specs[c.ID] = &iceberg.ColumnSpec{ID: c.ID}
@@ -229,7 +229,7 @@ func (d *icebergDraft) like(name ast.Name) ([]iceberg.Partitioning, error) {
 		partitions, d.version = table.Partitioning(), max(d.version, table.FormatVersion)
 		typeOf = func(c account.Column) (*iceberg.Type, error) { return table.TypeOf(c.ID), nil }
 	}
-	from, ids := source.Spec.(account.Relation).Definition(), map[int]int{}
+	from, ids := source.Definition(), map[int]int{}
 	for _, c := range from.Columns {
 		stored, err := typeOf(c)
 		if err != nil {

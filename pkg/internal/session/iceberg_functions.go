@@ -32,7 +32,7 @@ func init() {
 		return refreshStatus(object.Spec.(*account.IcebergTable), table), nil
 	})
 	onObject("SYSTEM$GET_ICEBERG_TABLE_INFORMATION", account.IcebergTableKind, func(_ *statement, object *account.Object, _ []value.Value) (string, error) {
-		return jsonText(map[string]string{"metadataLocation": object.Spec.(*account.IcebergTable).Pin.MetadataLocation, "status": "success"}), nil
+		return show.JSON(map[string]string{"metadataLocation": object.Spec.(*account.IcebergTable).Pin.MetadataLocation, "status": "success"}), nil
 	})
 	onIcebergTable("ICEBERG_TABLE_SNAPSHOT_REFRESH_HISTORY", refreshHistory, `REFRESHED_ON:time, METADATA_FILE_NAME, SNAPSHOT_ID,
 		SEQUENCE_NUMBER, ICEBERG_SCHEMA_ID, QUERY_ID, IS_CURRENT_SNAPSHOT:boolean, SNAPSHOT_SUMMARY:variant`)
@@ -72,7 +72,7 @@ func (st *statement) verifyIntegration(integration *account.Object, _ []value.Va
 	if err := st.manager.Lakehouse.VerifyCatalog(st.ctx, integration); err != nil {
 		outcome.Success, outcome.Code, outcome.Message = false, sqlerr.From(err).Code.String(), sqlerr.From(err).Message
 	}
-	return jsonText(outcome), st.ctx.Err()
+	return show.JSON(outcome), st.ctx.Err()
 }
 
 func (st *statement) verifyVolume(volume *account.Object, _ []value.Value) (string, error) {
@@ -81,7 +81,7 @@ func (st *statement) verifyVolume(volume *account.Object, _ []value.Value) (stri
 	if location.Role != "" {
 		principal = "STORAGE_AWS_IAM_USER_ARN: " + st.manager.Lakehouse.IdentityARN(st.ctx) + "; STORAGE_AWS_EXTERNAL_ID: " + location.ExternalID
 	}
-	return jsonText(map[string]any{
+	return show.JSON(map[string]any{
 		"success": c.OK(), "storageLocationSelectionResult": c.Selection, "storageLocationName": location.Name,
 		"servicePrincipalProperties": principal, "location": location.URL, "storageAccount": nil, "region": nil,
 		"writeResult": c.Write, "readResult": c.Read, "listResult": c.List, "deleteResult": c.Delete,
@@ -113,7 +113,7 @@ func (st *statement) listRemoteNamespaces(integration *account.Object, args []va
 	for i, namespace := range namespaces {
 		names[i] = namespace.String()
 	}
-	return jsonText(names), err
+	return show.JSON(names), err
 }
 
 func (st *statement) listRemoteTables(integration *account.Object, args []value.Value) (string, error) {
@@ -147,7 +147,7 @@ func (st *statement) listRemoteTables(integration *account.Object, args []value.
 			tables = append(tables, table{namespace.String(), name})
 		}
 	}
-	return jsonText(tables), nil
+	return show.JSON(tables), nil
 }
 
 // isoTime is how the status functions print a time.
@@ -169,7 +169,7 @@ func refreshStatus(spec *account.IcebergTable, table *lakehouse.Table) string {
 	if s := table.Current; s != nil {
 		status.SnapshotID, status.Summary, status.SnapshotTime = &s.ID, s.Summary, isoTime(s.Time)
 	}
-	return jsonText(status)
+	return show.JSON(status)
 }
 
 // icebergListing gives the rows of a table function about one table. args holds its other arguments.

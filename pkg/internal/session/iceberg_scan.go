@@ -43,7 +43,7 @@ func (st *statement) icebergRelation(object *account.Object, travel *binder.Time
 	path := st.catalog.Path(object)
 	return binder.Relation{Table: &plan.Table{
 		Database: path[0], Schema: path[1], Name: path[2], Handle: read, IgnoreCase: st.catalog.IgnoresCase(object.ID),
-		Columns: object.Spec.(account.Relation).Definition().Planned(),
+		Columns: object.Definition().Planned(),
 	}}, nil
 }
 

@@ -2,6 +2,7 @@ package session
 
 import (
 	"cmp"
+	"maps"
 	"slices"
 	"strings"
 
@@ -19,7 +20,8 @@ import (
 
 func init() {
 	defineKind(&objectKind{
-		Kind: account.IcebergTableKind, also: []ast.ObjectKind{ast.KindTable},
+		Kind: account.IcebergTableKind, also: []ast.ObjectKind{ast.KindTable}, swaps: true,
+		options: icebergTableOptions, configure: configureIcebergTable,
 		alter: (*statement).alterIcebergTable, describe: (*statement).describeIcebergTable, relation: (*statement).icebergRelation,
 		plural: "ICEBERG TABLES", row: icebergTableRow,
 		columns: show.Columns(`created_on:time, name, database_name, schema_name, owner, external_volume_name, catalog_name,
@@ -33,7 +35,6 @@ const timestampSource = "TIME_TRAVEL_TIMESTAMP_SOURCE"
 
 // icebergTableParameters are kept in Object.Options, where a container's apply too.
 var icebergTableParameters = option.Table{
-	option.Comment,
 	*param.Options(param.Object).Find(timestampSource),
 	*param.Options(param.Object).Find(account.RetentionOption),
 	{Name: "REPLACE_INVALID_CHARACTERS", Type: option.Bool, Default: "false", Unsupported: true},
@@ -57,18 +58,20 @@ var icebergTableOptions = append(option.Table{
 	{Name: "METADATA_FILE_PATH", Fixed: true},
 	{Name: "METADATA_FILE_NAME", Fixed: true},
 	{Name: "BASE_LOCATION", Fixed: true},
-	{Name: "AUTO_REFRESH", Type: option.Bool},
+	{Name: "AUTO_REFRESH", Type: option.Bool, Kept: true},
 	{Name: copyGrants, Type: option.Bool, Fixed: true},
 }, icebergTableParameters...)
 
-func setIcebergParameters(table *account.Object, values option.Values) {
-	for name, text := range values.Texts() {
-		if name == option.Comment.Name {
-			table.Comment = text
-		} else if icebergTableParameters.Find(name) != nil {
-			table.SetOption(name, text)
-		}
+// configureIcebergTable records the parameters. The other options are in the Spec, which a new table has yet to get.
+func configureIcebergTable(_ *statement, table *account.Object, values option.Values) error {
+	err := recordOptions(table, values)
+	maps.DeleteFunc(table.Options, func(name, _ string) bool { return icebergTableParameters.Find(name) == nil })
+	if err != nil || table.Spec == nil || !values.Has("AUTO_REFRESH") {
+		return err
 	}
+	spec := *table.Spec.(*account.IcebergTable)
+	spec.AutoRefresh, table.Spec = values.Bool("AUTO_REFRESH"), &spec
+	return checkPollable(table, spec.AutoRefresh)
 }
 
 func (st *statement) createIcebergTable(node *ast.CreateTable) (*result.Result, error) {
@@ -82,11 +85,13 @@ func (st *statement) createIcebergTable(node *ast.CreateTable) (*result.Result, 
 		st.catalog.Link(table.Parent) != nil:
 		return st.createNewIcebergTable(node, table)
 	}
-	values, err := st.options(table.Kind.Name).Create(icebergTableOptions, node.Options)
+	values, err := st.options(table.Kind.Name).Create(kindOf(table).allOptions(), node.Options)
 	if err != nil {
 		return nil, err
 	}
-	setIcebergParameters(table, values)
+	if err := st.configure(table, values); err != nil {
+		return nil, err
+	}
 	integration, volume, err := st.icebergAccess(table, values)
 	if err != nil {
 		return nil, err
@@ -140,12 +145,12 @@ func (st *statement) icebergAccess(object *account.Object, values option.Values)
 func (st *statement) loadFromStorage(table, _ *account.Object, values option.Values) (*lakehouse.Loaded, error) {
 	const source = "a table of an OBJECT_STORE integration"
 	path := values.Text("METADATA_FILE_PATH")
-	required := requireOptions(values, "METADATA_FILE_PATH")
+	required := values.Require("METADATA_FILE_PATH")
 	if values.Has("METADATA_FILE_NAME") {
 		path, required = "metadata/"+strings.TrimSuffix(values.Text("METADATA_FILE_NAME"), ".metadata.json")+".metadata.json",
-			forbidOptions(values, "METADATA_FILE_NAME", "METADATA_FILE_PATH")
+			values.Forbid("METADATA_FILE_NAME", "METADATA_FILE_PATH")
 	}
-	if err := cmp.Or(required, forbidOptions(values, source, "CATALOG_TABLE_NAME", "CATALOG_NAMESPACE"),
+	if err := cmp.Or(required, values.Forbid(source, "CATALOG_TABLE_NAME", "CATALOG_NAMESPACE"),
 		checkPollable(table, values.Bool("AUTO_REFRESH")), st.checkMetadataPath(path)); err != nil {
 		return nil, err
 	}
@@ -186,14 +191,14 @@ func (st *statement) loadFromCatalog(table, integration *account.Object, values 
 
 // remoteNames returns what a new table may be called in its catalog: the name as written, then split at its last dot.
 func (st *statement) remoteNames(integration *account.Object, values option.Values) ([]catalog.Name, error) {
-	if err := forbidOptions(values, "a table in a remote catalog", "METADATA_FILE_PATH", "METADATA_FILE_NAME"); err != nil {
+	if err := values.Forbid("a table in a remote catalog", "METADATA_FILE_PATH", "METADATA_FILE_NAME"); err != nil {
 		return nil, err
 	}
 	namespace := catalog.ParseNamespace(cmp.Or(values.Text("CATALOG_NAMESPACE"), integration.Spec.(*account.CatalogIntegration).Namespace))
 	if !values.Has("CATALOG_TABLE_NAME") && strings.Contains(values.Text("BASE_LOCATION"), "://") && !st.manager.Strict {
 		return st.namesByLocation(integration, namespace, values.Text("BASE_LOCATION"))
 	}
-	if err := cmp.Or(requireOptions(values, "CATALOG_TABLE_NAME"), forbidOptions(values, "a table with a CATALOG_TABLE_NAME", "BASE_LOCATION")); err != nil {
+	if err := cmp.Or(values.Require("CATALOG_TABLE_NAME"), values.Forbid("a table with a CATALOG_TABLE_NAME", "BASE_LOCATION")); err != nil {
 		return nil, err
 	}
 	var names []catalog.Name
@@ -205,7 +210,7 @@ func (st *statement) remoteNames(integration *account.Object, values option.Valu
 	case name == "":
 		return nil, sqlerr.InvalidOptionValue.New("invalid value [] for parameter 'CATALOG_TABLE_NAME'")
 	case len(namespace) == 0 && names == nil:
-		return nil, requireOptions(option.Values{}, "CATALOG_NAMESPACE")
+		return nil, option.Missing("CATALOG_NAMESPACE")
 	case len(namespace) == 0:
 		return names, nil
 	}
@@ -241,50 +246,29 @@ func (st *statement) alterIcebergTable(node *ast.Alter, table *account.Object) (
 		return st.evolveIcebergTable(node.Action, table)
 	}
 	switch action := node.Action.(type) {
-	case *ast.SwapWith:
-		return st.alterCommon(node, table)
 	case *ast.RenameTo:
 		if st.catalog.Link(table.Parent) != nil {
 			return st.renameLinked(table, action.Name)
 		}
-		return st.alterCommon(node, table)
 	case *ast.Command:
 		if action.Verb == ast.Refresh {
 			return st.refreshIcebergTable(table, action)
 		}
 	}
-	values, unset, err := st.readChanges(node, icebergTableOptions)
-	if err != nil {
-		return nil, err
-	} else if slices.Contains(unset, "AUTO_REFRESH") {
-		return nil, sqlerr.InvalidOption.New("property 'AUTO_REFRESH' of '%s' cannot be unset", table.Kind.Name)
-	}
-	return st.edit(table, func(_ *account.Tx, edited *account.Object) error {
-		setIcebergParameters(edited, values)
-		for _, name := range unset {
-			if delete(edited.Options, name); name == option.Comment.Name {
-				edited.Comment = ""
-			}
-		}
-		if values.Has("AUTO_REFRESH") {
-			spec := *edited.Spec.(*account.IcebergTable)
-			spec.AutoRefresh, edited.Spec = values.Bool("AUTO_REFRESH"), &spec
-		}
-		return checkPollable(edited, values.Bool("AUTO_REFRESH"))
-	})
+	return st.alterCommon(node, table)
 }
 
 func (st *statement) refreshIcebergTable(table *account.Object, command *ast.Command) (*result.Result, error) {
 	var path string
 	switch fromFiles := table.Spec.(*account.IcebergTable).Name == ""; {
-	case !isRemote(table):
+	case !table.IsRemote():
 		return nil, sqlerr.InvalidStatement.New("ALTER command failed. Table %s is managed here, so there is nothing to refresh it from.", account.Spell(table.Name))
 	case fromFiles && command.Value == nil:
 		return nil, sqlerr.MissingOption.New("Table %s has no catalog, so REFRESH needs the path of a metadata file.", account.Spell(table.Name))
 	case !fromFiles && command.Value != nil:
 		return nil, sqlerr.InvalidOption.At(command.Value.Pos(), "Table %s follows its catalog, so REFRESH takes no path.", account.Spell(table.Name))
 	case fromFiles:
-		values, err := st.commandValue(command, option.Spec{Name: "PATH"})
+		values, err := st.options(string(command.Verb)).Operand(command, option.Spec{Name: "PATH"})
 		path = values.Text("PATH")
 		if err := cmp.Or(err, st.checkMetadataPath(path)); err != nil {
 			return nil, err

@@ -55,14 +55,6 @@ func icebergSteps(write *plan.Write) (tables [][]*plan.Step) {
 	return tables
 }
 
-func isRemote(object *account.Object) bool {
-	if object == nil {
-		return false
-	}
-	spec, ok := object.Spec.(*account.IcebergTable)
-	return ok && !spec.Managed()
-}
-
 // applyWrites locks the tables of a statement's plans, makes their changes, and returns the counts.
 // bind must make the plans anew from st.catalog.
 func (st *statement) applyWrites(writes []*plan.Write, bind func() ([]*plan.Write, error)) ([]int64, error) {
@@ -93,7 +85,7 @@ func (st *statement) applyWrites(writes []*plan.Write, bind func() ([]*plan.Writ
 
 // catchUp refreshes a remote table, since a change must start from its latest version.
 func (st *statement) catchUp(object *account.Object) error {
-	if !isRemote(object) {
+	if !object.IsRemote() {
 		return nil
 	}
 	table, err := st.manager.Lakehouse.Table(st.catalog, object)
@@ -120,7 +112,7 @@ func (st *statement) checkAtomic(open *transaction, write *plan.Write) error {
 	}
 	for _, id := range slices.Sorted(maps.Keys(written)) {
 		switch object := st.catalog.Get(id); {
-		case !isRemote(object):
+		case !object.IsRemote():
 		case open != nil && st.manager.Strict:
 			return sqlerr.IcebergTransaction.New("Iceberg table %s is in an external catalog, which Snowflake does not write to in a multi-statement transaction. "+
 				"Firn does, but only without --strict.", st.catalog.FullName(object))
@@ -256,7 +248,7 @@ func (st *statement) removeRows(tx *engine.Tx, read *icebergRead, change *iceber
 		return nil, err
 	}
 	behavior, _ := st.catalog.Option(read.object, mergeOnRead)
-	mask := behavior == "ENABLED" || behavior != "DISABLED" && (isRemote(read.object) || read.table.FormatVersion >= 3)
+	mask := behavior == "ENABLED" || behavior != "DISABLED" && (read.object.IsRemote() || read.table.FormatVersion >= 3)
 	rewrite, err := change.Remove(st.ctx, removal, mask)
 	return rewrite, read.table.Blame(err)
 }

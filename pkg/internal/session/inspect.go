@@ -8,6 +8,7 @@ import (
 	"github.com/firn-sql/firn/connectors/iceberg"
 	"github.com/firn-sql/firn/pkg/internal/account"
 	"github.com/firn-sql/firn/pkg/internal/history"
+	"github.com/firn-sql/firn/pkg/internal/show"
 	"github.com/firn-sql/firn/sql/sqlerr"
 	"github.com/firn-sql/firn/sql/value"
 )
@@ -56,7 +57,7 @@ func (st *statement) snapshotsJSON(object *account.Object, _ []value.Value) (str
 			"id": strconv.FormatInt(s.ID, 10), "time": isoTime(s.Time), "current": s == table.Current, "refs": refs, "summary": s.Summary,
 		})
 	}
-	return jsonText(list), nil
+	return show.JSON(list), nil
 }
 
 func (st *statement) partitionsJSON(object *account.Object, _ []value.Value) (string, error) {
@@ -72,5 +73,5 @@ func (st *statement) partitionsJSON(object *account.Object, _ []value.Value) (st
 	for _, p := range selection.Partitions() {
 		list = append(list, map[string]any{"name": p.Name, "files": p.Files, "rows": p.Rows, "bytes": p.Bytes})
 	}
-	return jsonText(list), nil
+	return show.JSON(list), nil
 }

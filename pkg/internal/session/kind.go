@@ -11,24 +11,26 @@ import (
 )
 
 // objectKind is how statements treat one kind of object. Kind alone gives it
-// DROP, UNDROP, COMMENT, RENAME and SWAP; every other field is optional.
+// DROP, UNDROP, COMMENT and RENAME; every other field is optional.
 type objectKind struct {
 	*account.Kind
 	// also lists the other words by which a statement may name the kind: TABLE for an Iceberg table.
 	also []ast.ObjectKind
 
-	// options are those that CREATE, SET and UNSET record in Object.Options, with COMMENT.
+	// options are those that CREATE, SET and UNSET take, besides COMMENT.
 	options option.Table
+	// configure applies them to a new object or to a copy of a stored one. It replaces recordOptions.
+	configure func(*statement, *account.Object, option.Values) error
+	// swaps allows ALTER .. SWAP WITH.
+	swaps bool
 	// create replaces createPlain.
 	create func(*statement, *ast.Create) (*result.Result, error)
 	// alter replaces alterCommon, to which it passes the actions that are not its own.
 	alter    func(*statement, *ast.Alter, *account.Object) (*result.Result, error)
-	describe func(*statement, *ast.Describe, *account.Object) (*result.Result, error)
+	describe describer
 
 	// overload picks a routine by its signature, which may be nil.
 	overload func(*statement, []*account.Object, *ast.Signature) (*account.Object, error)
-	// lock waits for the right to drop, replace, rename or swap an object, and holds it until the statement ends.
-	lock func(*statement, *account.Object) error
 	// onRename runs in the change that renames an object, and is given the copy that is about to be stored.
 	onRename func(tx *account.Tx, renamed *account.Object, from string) error
 	// onDrop runs in the change that drops or replaces an object, and may forbid it.
@@ -42,6 +44,8 @@ type objectKind struct {
 	// row adds to objectRow the cells that are particular to the kind.
 	row func(*statement, *account.Object, show.Row) error
 }
+
+type describer func(*statement, *ast.Describe, *account.Object) (*result.Result, error)
 
 var objectKinds = map[ast.ObjectKind]*objectKind{}
 
@@ -95,17 +99,4 @@ func checkKind(object *account.Object, named *objectKind) error {
 		}
 	}
 	return sqlerr.WrongObjectType.New("Object found is of type '%s', not specified type '%s'.", object.Kind.Name, named.Name)
-}
-
-// lockObject takes the lock that an object's kind needs for DDL.
-func (st *statement) lockObject(object *account.Object) error {
-	if lock := kindOf(object).lock; lock != nil {
-		return lock(st, object)
-	}
-	return nil
-}
-
-// options returns the reader of a statement's options for a kind of object.
-func (st *statement) options(object string) option.Reader {
-	return option.Reader{Object: object, Strict: st.manager.Strict, Evaluate: st.constantText}
 }

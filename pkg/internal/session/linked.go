@@ -3,73 +3,48 @@ package session
 import (
 	"cmp"
 	"context"
-	"slices"
 	"strings"
 	"time"
 
 	"github.com/firn-sql/firn/pkg/internal/account"
-	"github.com/firn-sql/firn/pkg/internal/metadata"
-	"github.com/firn-sql/firn/pkg/internal/option"
+	"github.com/firn-sql/firn/pkg/internal/external"
 	"github.com/firn-sql/firn/pkg/internal/result"
+	"github.com/firn-sql/firn/pkg/internal/show"
 	"github.com/firn-sql/firn/sql/ast"
 	"github.com/firn-sql/firn/sql/binder"
 	"github.com/firn-sql/firn/sql/sqlerr"
 	"github.com/firn-sql/firn/sql/value"
 )
 
-const linkedCatalog = "LINKED_CATALOG"
-
 // firstSyncWait is how long a statement waits for discovery before leaving the rest to the background.
 const firstSyncWait = 5 * time.Second
 
-var linkOptions = option.Table{
-	{Name: "CATALOG", Type: option.Name, Required: true, Fixed: true},
-	{Name: "ALLOWED_NAMESPACES", Type: option.List},
-	{Name: "BLOCKED_NAMESPACES", Type: option.List},
-	{Name: "ALLOWED_WRITE_OPERATIONS", Type: option.Word, Choices: []string{"ALL", "NONE"}},
-	{Name: "NAMESPACE_MODE", Type: option.Word, Fixed: true, Choices: []string{"IGNORE_NESTED_NAMESPACE", "FLATTEN_NESTED_NAMESPACE"}},
-	{Name: "NAMESPACE_FLATTEN_DELIMITER", Fixed: true, Check: matching(`^[^\pL\s]+$`, "characters that are not letters or spaces")},
-	intervalOption("SYNC_INTERVAL_SECONDS"),
-}
-
-var linkedDatabaseOptions = option.Table{
-	option.Comment,
-	{Name: linkedCatalog, Type: option.Group, Nested: linkOptions},
-	{Name: "EXTERNAL_VOLUME", Type: option.Name},
-	{Name: "CATALOG_CASE_SENSITIVITY", Type: option.Word, Choices: []string{"CASE_INSENSITIVE", "CASE_SENSITIVE"}},
-}
-
 func (st *statement) createLinkedDatabase(node *ast.Create) (*result.Result, error) {
 	if node.Clone != nil {
-		return nil, sqlerr.Unsupported(node.Clone.Pos(), "CLONE with %s", linkedCatalog)
+		return nil, sqlerr.Unsupported(node.Clone.Pos(), "CLONE with %s", external.LinkedCatalog)
 	}
 	database, err := st.newObject(account.DatabaseKind, &node.Header)
 	if err != nil {
 		return nil, err
 	}
-	values, err := st.options(database.Kind.Name).Create(linkedDatabaseOptions, node.Options)
+	values, err := st.options(database.Kind.Name).Create(external.LinkedDatabaseOptions, node.Options)
+	if err == nil {
+		err = st.configure(database, values)
+	}
 	if err != nil {
 		return nil, err
 	}
-	setOptions(database, values)
-	settings := values.Group(linkedCatalog)
-	database.SetOption("CATALOG", settings.Text("CATALOG"))
+	database.SetOption("CATALOG", values.Group(external.LinkedCatalog).Text("CATALOG"))
 	integration, volume, err := st.icebergAccess(database, values)
 	if err != nil {
 		return nil, err
 	}
-	spec := &account.CatalogLink{
-		Integration: integration.ID, Volume: volume, SyncSeconds: settings.Int("SYNC_INTERVAL_SECONDS"),
-		Delimiter: settings.Text("NAMESPACE_FLATTEN_DELIMITER"), CaseSensitive: values.Text("CATALOG_CASE_SENSITIVITY") == "CASE_SENSITIVE",
-	}
-	mode := forbidOptions(settings, "NAMESPACE_MODE = IGNORE_NESTED_NAMESPACE", "NAMESPACE_FLATTEN_DELIMITER")
-	if settings.Text("NAMESPACE_MODE") == "FLATTEN_NESTED_NAMESPACE" {
-		mode = requireOptions(settings, "NAMESPACE_FLATTEN_DELIMITER")
-	}
+	spec, err := st.configurer().NewLink(values)
 	_, unusable := st.manager.Lakehouse.Catalog(integration)
-	if err := cmp.Or(mode, unusable, st.setLink(spec, settings)); err != nil {
+	if err := cmp.Or(err, unusable); err != nil {
 		return nil, err
 	}
+	spec.Integration, spec.Volume = integration.ID, volume
 	link := &account.Object{Parent: database.ID, Kind: account.CatalogLinkKind, Spec: spec}
 	res, err := st.createObject(&node.Header, database, func(tx *account.Tx) error {
 		if err := addContainer(tx, database); err != nil {
@@ -93,26 +68,6 @@ func (st *statement) syncBriefly(link *account.Object) {
 	st.refresh()
 }
 
-// setLink stores the options that may change.
-func (st *statement) setLink(spec *account.CatalogLink, values option.Values) error {
-	for name, list := range namespaceLists(spec) {
-		if values.Has(name) {
-			*list = values.List(name)
-		}
-	}
-	if values.Has("ALLOWED_WRITE_OPERATIONS") {
-		spec.ReadOnly = values.Text("ALLOWED_WRITE_OPERATIONS") == "NONE"
-	}
-	if values.Has("SYNC_INTERVAL_SECONDS") {
-		spec.SyncSeconds = values.Int("SYNC_INTERVAL_SECONDS")
-	}
-	return st.checkInterval(values, "SYNC_INTERVAL_SECONDS")
-}
-
-func namespaceLists(spec *account.CatalogLink) map[string]*[]string {
-	return map[string]*[]string{"ALLOWED_NAMESPACES": &spec.Allowed, "BLOCKED_NAMESPACES": &spec.Blocked}
-}
-
 func (st *statement) linkOf(database *account.Object) (*account.Object, error) {
 	if link := st.catalog.Link(database.ID); link != nil {
 		return link, nil
@@ -127,53 +82,21 @@ func (st *statement) alterDatabase(node *ast.Alter, database *account.Object) (*
 		return nil, sqlerr.InvalidOption.At(set.Pos(), "the CATALOG and EXTERNAL_VOLUME of a catalog-linked database cannot be altered")
 	}
 	command, ok := node.Action.(*ast.Command)
-	if !ok || !strings.Contains(string(command.Verb), linkedCatalog) && !strings.HasSuffix(string(command.Verb), "DISCOVERY") {
+	if !ok || !strings.Contains(string(command.Verb), external.LinkedCatalog) && !strings.HasSuffix(string(command.Verb), "DISCOVERY") {
 		return st.alterCommon(node, database)
 	}
 	link, err := st.linkOf(database)
 	if err != nil {
 		return nil, err
 	}
-	var spec account.CatalogLink
 	res, err := st.edit(link, func(_ *account.Tx, edited *account.Object) error {
-		spec = *edited.Spec.(*account.CatalogLink)
-		edited.Spec = &spec
-		return st.changeLink(&spec, command)
+		link = edited
+		return st.configurer().AlterLink(edited, command, st.options(external.LinkedCatalog))
 	})
-	if err == nil && !spec.Suspended {
+	if err == nil && !link.Spec.(*account.CatalogLink).Suspended {
 		st.syncBriefly(link)
 	}
 	return res, err
-}
-
-func (st *statement) changeLink(spec *account.CatalogLink, command *ast.Command) error {
-	lists := namespaceLists(spec)
-	switch command.Verb {
-	case ast.SuspendDiscovery, ast.ResumeDiscovery:
-		spec.Suspended = command.Verb == ast.SuspendDiscovery
-		return nil
-	case ast.LinkedCatalogUnset:
-		if list := lists[command.Value.Text]; list != nil {
-			*list = nil
-			return nil
-		}
-		return sqlerr.InvalidOption.At(command.Value.Pos(), "property '%s' of '%s' cannot be unset", command.Value.Text, linkedCatalog)
-	}
-	table := linkOptions
-	if command.Verb != ast.LinkedCatalogSet {
-		table = slices.DeleteFunc(slices.Clone(table), func(o option.Spec) bool { return lists[o.Name] == nil })
-	}
-	values, err := st.options(linkedCatalog).Set(table, command.Options)
-	if err != nil || command.Verb == ast.LinkedCatalogSet {
-		return cmp.Or(err, st.setLink(spec, values))
-	}
-	for name, list := range lists {
-		*list = slices.DeleteFunc(slices.Clone(*list), func(entry string) bool { return slices.Contains(values.List(name), entry) })
-		if command.Verb == ast.LinkedCatalogAdd {
-			*list = append(*list, values.List(name)...)
-		}
-	}
-	return nil
 }
 
 // checkUnlinked refuses a change that would have to reach a linked database's catalog.
@@ -205,7 +128,7 @@ func (s *state) adoptLinkedSchema(catalog *account.Catalog) {
 func (sc scope) discover(name []string) (asked bool, err error) {
 	path := append([]string{sc.database, sc.schema}[:max(3-len(name), 0)], name...)
 	database := sc.st.catalog.Find(account.Root, account.DatabaseKind, path[0], 0)
-	if database == nil || len(path) != 3 || path[1] == "" || path[1] == metadata.Schema {
+	if database == nil || len(path) != 3 || path[1] == "" || path[1] == account.InformationSchema {
 		return false, nil
 	}
 	link := sc.st.catalog.Link(database.ID)
@@ -269,5 +192,5 @@ func (st *statement) linkStatus(database *account.Object, _ []value.Value) (stri
 		failure := sqlerr.From(last.Failure)
 		status["executionState"], status["failedExecutionStateReason"], status["failedExecutionStateErrorCode"] = "FAILED", failure.Message, failure.Code.String()
 	}
-	return jsonText(status), nil
+	return show.JSON(status), nil
 }

@@ -67,7 +67,7 @@ func (st *statement) linkedName(parent account.ID, kind *account.Kind, written a
 
 // placeLinked readies a table that is to be created in a linked database's catalog.
 func (st *statement) placeLinked(node *ast.CreateTable, object, link *account.Object, values option.Values) error {
-	err := forbidOptions(values, "a table in a catalog-linked database", "CATALOG_TABLE_NAME", "CATALOG_NAMESPACE", "METADATA_FILE_PATH", "METADATA_FILE_NAME")
+	err := values.Forbid("a table in a catalog-linked database", "CATALOG_TABLE_NAME", "CATALOG_NAMESPACE", "METADATA_FILE_PATH", "METADATA_FILE_NAME")
 	if err := cmp.Or(err, st.discoverNamed(node.Name)); err != nil {
 		return err
 	}
@@ -151,7 +151,7 @@ func (st *statement) dropFromCatalog(node *ast.Drop, object *account.Object) (*r
 func (st *statement) createLinkedSchema(node *ast.Create, schema, link *account.Object) (*result.Result, error) {
 	if node.Clone != nil || node.OrReplace {
 		return nil, sqlerr.UnsupportedFeature.New("Unsupported feature: CREATE SCHEMA with OR REPLACE or CLONE is not supported in a catalog-linked database.")
-	} else if err := st.recordOptions(schema, node.Options); err != nil {
+	} else if err := st.configureNew(schema, node.Options); err != nil {
 		return nil, err
 	}
 	client, err := st.holdLink(link)

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/firn-sql/firn/pkg/internal/account"
+	"github.com/firn-sql/firn/pkg/internal/ddl"
 	"github.com/firn-sql/firn/pkg/internal/metadata"
 	"github.com/firn-sql/firn/pkg/internal/option"
 	"github.com/firn-sql/firn/pkg/internal/result"
@@ -88,7 +89,7 @@ func (st *statement) describeRelation(node *ast.Describe, relation *account.Obje
 	if _, err := st.options("DESCRIBE").Create(describeOptions, node.Options); err != nil {
 		return nil, err
 	}
-	return tabulate(result.Describe, metadata.DescribeColumns, metadata.Describe(st.catalog, relation.Spec.(account.Relation).Definition())), nil
+	return tabulate(result.Describe, metadata.DescribeColumns, metadata.Describe(st.catalog, relation.Definition())), nil
 }
 
 // countRows sets the cell "rows" for each native table among objects, to its committed rows.
@@ -120,7 +121,7 @@ func (st *statement) systemView(view *account.Object) *plan.Table {
 	path := st.catalog.Path(view)
 	return &plan.Table{
 		Database: path[0], Schema: path[1], Name: path[2],
-		Columns: view.Spec.(account.Relation).Definition().Planned(), Handle: systemScan{view},
+		Columns: view.Definition().Planned(), Handle: systemScan{view},
 	}
 }
 
@@ -158,5 +159,5 @@ func (st *statement) getDDL(args []value.Value) (value.Value, error) {
 	if err != nil {
 		return nil, err
 	}
-	return metadata.Scripter{Reader: st.reader(), Qualified: args[2].(bool)}.DDL(object)
+	return ddl.Scripter{Catalog: st.catalog, Qualified: args[2].(bool)}.DDL(object)
 }

@@ -2,7 +2,6 @@ package session
 
 import (
 	"cmp"
-	"maps"
 	"slices"
 	"strings"
 
@@ -22,19 +21,20 @@ func init() {
 var accountParameters = slices.Concat(param.Session, param.Object)
 
 func (st *statement) alterSession(node *ast.Alter) (*result.Result, error) {
-	set, unset, err := st.readChanges(node, param.Options(param.Session))
+	values, err := st.readChanges(node, param.Options(param.Session))
 	if err != nil {
 		return nil, err
 	}
-	st.setState(func(s *state) {
-		s.parameters = param.Merge(s.parameters, set.Texts())
-		maps.DeleteFunc(s.parameters, func(name, _ string) bool { return slices.Contains(unset, name) })
-	})
+	st.setState(func(s *state) { s.parameters = values.Apply(s.parameters) })
 	return executed(result.AlterSession), nil
 }
 
 func (st *statement) alterAccount(node *ast.Alter) (*result.Result, error) {
-	return st.alterOptions(node, st.catalog.Self(), param.Options(accountParameters))
+	values, err := st.readChanges(node, param.Options(accountParameters))
+	if err != nil {
+		return nil, err
+	}
+	return st.edit(st.catalog.Self(), func(_ *account.Tx, edited *account.Object) error { return recordOptions(edited, values) })
 }
 
 func (st *statement) parameterRows(node *ast.Show) ([]show.Row, error) {

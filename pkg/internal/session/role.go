@@ -83,38 +83,16 @@ func renameOwner(tx *account.Tx, role *account.Object, from string) error {
 	if role.Owner == from {
 		role.Owner = role.Name
 	}
-	return handOver(tx, from, role.Name)
+	tx.HandOver(from, role.Name)
+	return nil
 }
 
 func (st *statement) dropRole(tx *account.Tx, role *account.Object) error {
 	if st.isCurrent(role) {
 		return sqlerr.NotPermitted.New("SQL execution error: Cannot drop role %s as it is the current primary role.", role.Name)
 	}
-	return handOver(tx, role.Name, st.state.role)
-}
-
-// handOver gives all that one role owns to another.
-func handOver(tx *account.Tx, from, to string) error {
-	for _, object := range ownedBy(tx.Catalog, from) {
-		if err := setOwner(tx, object, to); err != nil {
-			return err
-		}
-	}
+	tx.HandOver(role.Name, st.state.role)
 	return nil
-}
-
-func setOwner(tx *account.Tx, object *account.Object, role string) error {
-	edited := tx.Get(object.ID).Copy()
-	edited.Owner = role
-	return tx.Put(edited)
-}
-
-func ownedBy(catalog *account.Catalog, role string) []*account.Object {
-	var owned []*account.Object
-	for _, kind := range account.KindsIn("") {
-		owned = append(owned, slices.DeleteFunc(catalog.All(kind), func(o *account.Object) bool { return o.Owner != role })...)
-	}
-	return owned
 }
 
 func (st *statement) useSecondaryRoles(node *ast.UseSecondaryRoles) (*result.Result, error) {

@@ -36,7 +36,7 @@ func (st *statement) createRoutine(node *ast.CreateRoutine) (*result.Result, err
 	if err != nil {
 		return nil, err
 	}
-	if err := st.recordOptions(object, node.Options); err != nil {
+	if err := st.configureNew(object, node.Options); err != nil {
 		return nil, err
 	}
 	if node.Secure {

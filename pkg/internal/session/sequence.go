@@ -14,15 +14,14 @@ import (
 )
 
 var sequenceOptions = option.Table{
-	option.Comment,
 	{Name: "START", Type: option.Int, Min: math.MinInt64, Default: "1", Fixed: true},
-	{Name: "INCREMENT", Type: option.Int, Min: math.MinInt64, Default: "1", Check: func(text string) error {
+	{Name: "INCREMENT", Type: option.Int, Min: math.MinInt64, Default: "1", Kept: true, Check: func(text string) error {
 		if text == "0" {
 			return errors.New("expected a number other than 0")
 		}
 		return nil
 	}},
-	{Name: "ORDER", Type: option.Bool},
+	{Name: "ORDER", Type: option.Bool, Kept: true},
 }
 
 var sequenceColumns = show.Columns("name, database_name, schema_name, next_value:number, interval:number, " +
@@ -30,14 +29,11 @@ var sequenceColumns = show.Columns("name, database_name, schema_name, next_value
 
 func init() {
 	defineKind(&objectKind{
-		Kind: account.SequenceKind, create: (*statement).createSequence, alter: (*statement).alterSequence,
+		Kind: account.SequenceKind, options: sequenceOptions, configure: (*statement).configureSequence, create: (*statement).createSequence,
 		plural: "SEQUENCES", columns: sequenceColumns,
 		row: func(st *statement, object *account.Object, row show.Row) error {
 			spec := object.Spec.(*account.Sequence)
-			row["next_value"], row["interval"], row["ordered"] = st.manager.Account.Upcoming(object), spec.Increment, "N"
-			if spec.Ordered {
-				row["ordered"] = "Y"
-			}
+			row["next_value"], row["interval"], row["ordered"] = st.manager.Account.Upcoming(object), spec.Increment, show.YN(spec.Ordered)
 			return nil
 		},
 		describe: func(st *statement, _ *ast.Describe, object *account.Object) (*result.Result, error) {
@@ -48,73 +44,43 @@ func init() {
 }
 
 func (st *statement) createSequence(node *ast.Create) (*result.Result, error) {
+	if node.Clone == nil {
+		return st.createPlain(objectKinds[ast.KindSequence], node)
+	}
 	object, err := st.newObject(account.SequenceKind, &node.Header)
 	if err != nil {
 		return nil, err
 	}
-	if node.Clone != nil {
-		return st.cloneSequence(node, object)
-	}
-	values, err := st.options(string(node.Kind)).Create(sequenceOptions, node.Options)
-	if err != nil {
-		return nil, err
-	}
-	object.Comment = values.Text(option.Comment.Name)
-	object.Spec = st.newSequence(values.Int("START"), values.Int("INCREMENT"), values.Has("ORDER"), values.Bool("ORDER"))
-	return st.createObject(&node.Header, object, nil)
-}
-
-func (st *statement) newSequence(start, increment int64, orderGiven, ordered bool) *account.Sequence {
-	if !orderGiven {
-		ordered = !st.params.Bool("NOORDER_SEQUENCE_AS_DEFAULT")
-	}
-	return &account.Sequence{Start: start, Increment: increment, Ordered: ordered, Resume: start}
-}
-
-func (st *statement) cloneSequence(node *ast.Create, object *account.Object) (*result.Result, error) {
-	if node.Clone.At != nil {
-		return nil, sqlerr.Unsupported(node.Clone.At.Pos(), "time travel on sequences")
-	}
 	if _, err := st.options("SEQUENCE CLONE").Create(nil, node.Options); err != nil {
 		return nil, err
 	}
-	source, err := st.target(node.Kind, node.Clone.Source, nil)
+	source, err := st.cloneSource(object, node.Clone)
 	if err != nil {
 		return nil, err
 	}
-	object.Comment = source.Comment
+	object.TakeOptions(source)
 	return st.createObject(&node.Header, object, func(tx *account.Tx) error { return tx.Clone(source, object, nil) })
 }
 
-func (st *statement) alterSequence(node *ast.Alter, object *account.Object) (*result.Result, error) {
-	if rename, ok := node.Action.(*ast.RenameTo); ok {
-		return st.rename(object, rename.Name)
+func (st *statement) configureSequence(object *account.Object, values option.Values) error {
+	spec := account.Sequence{Start: values.Int("START"), Resume: values.Int("START"), Increment: 1, Ordered: st.ordersSequences()}
+	if object.Spec != nil {
+		if spec = *object.Spec.(*account.Sequence); values.Bool("ORDER") && !spec.Ordered {
+			return sqlerr.InvalidStatement.New("Sequence '%s' cannot be changed from NOORDER to ORDER.", account.Spell(object.Name))
+		}
 	}
-	if _, ok := node.Action.(*ast.UnsetOptions); ok {
-		return st.alterOptions(node, object, option.Table{option.Comment})
+	if values.Has("ORDER") {
+		spec.Ordered = values.Bool("ORDER")
 	}
-	values, _, err := st.readChanges(node, sequenceOptions)
-	if err != nil {
-		return nil, err
+	if values.Has("INCREMENT") {
+		spec.Increment = values.Int("INCREMENT")
 	}
-	return st.edit(object, func(_ *account.Tx, edited *account.Object) error {
-		spec := *edited.Spec.(*account.Sequence)
-		if values.Bool("ORDER") && !spec.Ordered {
-			return sqlerr.InvalidStatement.New("Sequence '%s' cannot be changed from NOORDER to ORDER.", account.Spell(edited.Name))
-		}
-		if values.Has("ORDER") {
-			spec.Ordered = values.Bool("ORDER")
-		}
-		if values.Has("INCREMENT") {
-			spec.Increment = values.Int("INCREMENT")
-		}
-		if values.Has(option.Comment.Name) {
-			edited.Comment = values.Text(option.Comment.Name)
-		}
-		edited.Spec = &spec
-		return nil
-	})
+	object.Spec = &spec
+	return nil
 }
+
+// ordersSequences reports whether a new sequence that does not say is ORDER.
+func (st *statement) ordersSequences() bool { return !st.params.Bool("NOORDER_SEQUENCE_AS_DEFAULT") }
 
 // Sequence implements binder.Catalog.
 func (sc scope) Sequence(name []string) (func() (value.Decimal, error), error) {

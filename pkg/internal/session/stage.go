@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/firn-sql/firn/pkg/internal/account"
+	"github.com/firn-sql/firn/pkg/internal/external"
 	"github.com/firn-sql/firn/pkg/internal/option"
 	"github.com/firn-sql/firn/pkg/internal/result"
 	"github.com/firn-sql/firn/pkg/internal/show"
@@ -18,26 +19,17 @@ import (
 
 func init() {
 	defineKind(&objectKind{
-		Kind: account.StageKind, create: (*statement).createStage, alter: (*statement).alterStage, describe: (*statement).describeStage,
+		Kind: account.StageKind, create: (*statement).createStage, alter: (*statement).alterStage,
+		describe: func(st *statement, _ *ast.Describe, object *account.Object) (*result.Result, error) {
+			return tabulate(result.Describe, show.NestedProperties, st.reader().DescribeStage(object)), nil
+		},
 		plural: "STAGES", row: stageRow,
 		columns: show.Columns(`created_on:time, name, database_name, schema_name, url, has_credentials, has_encryption_key=N, owner, comment,
 			region, type, cloud, notification_channel, storage_integration, endpoint, owner_role_type, directory_enabled=N`),
 	})
 }
 
-// accessOptions say how to reach a URL, in a stage or in a COPY that names one.
-var accessOptions = option.Table{
-	{Name: "CREDENTIALS", Type: option.Group, Nested: option.Table{
-		{Name: "AWS_KEY_ID", Check: checkWord}, {Name: "AWS_SECRET_KEY", Secret: true}, {Name: "AWS_TOKEN", Secret: true},
-		{Name: "AWS_ROLE", Unsupported: true}, {Name: "AZURE_SAS_TOKEN", Unsupported: true},
-	}},
-	{Name: "ENCRYPTION", Type: option.Group, Nested: option.Table{
-		{Name: "TYPE", Type: option.Word, Choices: []string{"NONE", "AWS_SSE_S3", "SNOWFLAKE_FULL", "SNOWFLAKE_SSE"}},
-		{Name: "MASTER_KEY", Unsupported: true}, {Name: "KMS_KEY_ID", Unsupported: true},
-	}},
-}
-
-var stageOptions = slices.Concat(accessOptions, option.Table{
+var stageOptions = slices.Concat(external.AccessOptions, option.Table{
 	option.Comment, {Name: "URL"}, {Name: "ENDPOINT"},
 	{Name: "COPY_OPTIONS", Type: option.Group, Nested: stage.CopyOptions},
 	{Name: "DIRECTORY", Type: option.Group, Nested: option.Table{
@@ -137,7 +129,7 @@ func setStageFormat(spec *account.Stage, choice *formatChoice) (err error) {
 	return err
 }
 
-// setStageAccess reads accessOptions and a STORAGE_INTEGRATION, which may be nil.
+// setStageAccess reads external.AccessOptions and a STORAGE_INTEGRATION, which may be nil.
 func (st *statement) setStageAccess(spec *account.Stage, integration *ast.Value, values option.Values) error {
 	keys := values.Group("CREDENTIALS")
 	switch given := integration != nil || values.Has("CREDENTIALS"); {
@@ -150,7 +142,7 @@ func (st *statement) setStageAccess(spec *account.Stage, integration *ast.Value,
 	}
 	spec.Integration, spec.KeyID, spec.SecretKey, spec.Token = 0, keys.Text("AWS_KEY_ID"), keys.Text("AWS_SECRET_KEY"), keys.Text("AWS_TOKEN")
 	if integration == nil {
-		return requireOptions(keys, "AWS_KEY_ID", "AWS_SECRET_KEY")
+		return keys.Require("AWS_KEY_ID", "AWS_SECRET_KEY")
 	}
 	object, err := st.scope().findValue(account.StorageIntegrationKind, integration)
 	if err != nil {
@@ -174,36 +166,6 @@ func stageRow(st *statement, object *account.Object, row show.Row) error {
 		row["storage_integration"] = integration.Name
 	}
 	return nil
-}
-
-func (st *statement) describeStage(_ *ast.Describe, object *account.Object) (*result.Result, error) {
-	spec := object.Spec.(*account.Stage)
-	var rows []show.Row
-	add := func(parent string, properties ...show.Row) {
-		for _, row := range properties {
-			row["parent_property"], rows = parent, append(rows, row)
-		}
-	}
-	if named := st.catalog.Live(spec.NamedFormat); named != nil {
-		add("STAGE_FILE_FORMAT", property("FORMAT_NAME", "String", st.catalog.FullName(named), ""))
-	} else {
-		add("STAGE_FILE_FORMAT", formatProperties(spec.Format)...)
-	}
-	for _, o := range stage.CopyOptions {
-		add("STAGE_COPY_OPTIONS", property(o.Name, propertyTypes[o.Type], cmp.Or(spec.CopyOptions[o.Name], o.Default), o.Default))
-	}
-	url := ""
-	if spec.URL != "" {
-		url = jsonList([]string{spec.URL})
-	}
-	add("STAGE_LOCATION", property("URL", "String", url, ""))
-	if integration := st.catalog.Live(spec.Integration); integration != nil {
-		add("STAGE_INTEGRATION", property("STORAGE_INTEGRATION", "String", integration.Name, ""))
-	} else if spec.URL != "" {
-		add("STAGE_CREDENTIALS", property("AWS_KEY_ID", "String", spec.KeyID, ""))
-	}
-	add("DIRECTORY", property("ENABLE", "Boolean", false, "false"), property("AUTO_REFRESH", "Boolean", false, "false"))
-	return tabulate(result.Describe, volumeProperties, rows), nil
 }
 
 // sweepStages deletes the files of stages and tables as those go for good.

@@ -10,6 +10,7 @@ import (
 	"github.com/firn-sql/firn/connectors/cloud"
 	"github.com/firn-sql/firn/connectors/storage"
 	"github.com/firn-sql/firn/pkg/internal/account"
+	"github.com/firn-sql/firn/pkg/internal/external"
 	"github.com/firn-sql/firn/pkg/internal/option"
 	"github.com/firn-sql/firn/pkg/internal/result"
 	"github.com/firn-sql/firn/pkg/internal/show"
@@ -95,7 +96,7 @@ func (st *statement) stageOf(object *account.Object) (at staged, err error) {
 }
 
 func (st *statement) externalLocation(spec *account.Stage) (staged, error) {
-	root, err := parseStageURL(spec.URL)
+	root, err := external.ParseStageURL(spec.URL)
 	if err != nil {
 		return staged{}, err
 	}
@@ -106,7 +107,7 @@ func (st *statement) externalLocation(spec *account.Stage) (staged, error) {
 	case integration != nil:
 		access := integration.Spec.(*account.StorageIntegration)
 		as = cloud.Principal{RoleARN: access.Role, ExternalID: access.ExternalID}
-		bucket.Permits = func(at storage.Location) bool { return integrationPermits(access, at) }
+		bucket.Permits = func(at storage.Location) bool { return external.Permits(access, at) }
 		if !access.Enabled {
 			return staged{}, sqlerr.StorageAccess.New("Integration '%s' is not enabled.", account.Spell(integration.Name))
 		} else if !bucket.Permits(root) {

@@ -33,7 +33,7 @@ var tableOptions = option.Table{
 // and its storage outlives its name.
 func init() {
 	defineKind(&objectKind{
-		Kind: account.TableKind, options: tableOptions, alter: (*statement).alterTable,
+		Kind: account.TableKind, swaps: true, options: tableOptions, alter: (*statement).alterTable,
 		row: func(_ *statement, table *account.Object, row show.Row) error {
 			if spec := table.Spec.(*account.Table); len(spec.ClusterBy) > 0 && !spec.ReclusterSuspended {
 				row["automatic_clustering"] = "ON"

@@ -22,17 +22,8 @@ var errStaleDraft = errors.New("the table's definition has changed")
 
 func (st *statement) alterTable(node *ast.Alter, object *account.Object) (*result.Result, error) {
 	switch action := node.Action.(type) {
-	case *ast.RenameTo, *ast.SwapWith, *ast.UnsetOptions:
+	case *ast.RenameTo, *ast.SwapWith, *ast.SetOptions, *ast.UnsetOptions:
 		return st.alterCommon(node, object)
-	case *ast.SetOptions:
-		values, _, err := st.readChanges(node, kindOf(object).allOptions())
-		if err != nil {
-			return nil, err
-		}
-		return st.edit(object, func(_ *account.Tx, edited *account.Object) error {
-			setOptions(edited, values)
-			return checkRetention(edited)
-		})
 	case *ast.Command:
 		if action.Verb != ast.SuspendRecluster && action.Verb != ast.ResumeRecluster {
 			return st.alterCommon(node, object)

@@ -2,7 +2,6 @@ package session
 
 import (
 	"context"
-	"maps"
 	"reflect"
 	"slices"
 
@@ -54,10 +53,7 @@ func (st *statement) createNativeTable(node *ast.CreateTable, object *account.Ob
 		_, err = draft.copyOf(node.Like, false)
 	}
 	if err == nil {
-		err = st.recordOptions(object, node.Options)
-	}
-	if err == nil {
-		err = checkRetention(object)
+		err = st.configureNew(object, node.Options)
 	}
 	if err == nil && object.Kind == account.DynamicTableKind {
 		err = st.settleDynamicOptions(object)
@@ -89,14 +85,6 @@ func sameColumns(a, b *account.Object) bool {
 	return reflect.DeepEqual(a.Spec.(*account.Table).Columns, b.Spec.(*account.Table).Columns)
 }
 
-func checkRetention(table *account.Object) error {
-	days, set := table.Options[account.RetentionOption]
-	if set && days != "0" && days != "1" && (table.Transient || table.IsTemporary()) {
-		return sqlerr.InvalidOptionValue.New("invalid value [%s] for parameter '%s'", days, account.RetentionOption)
-	}
-	return nil
-}
-
 // copyOf gives the draft the definition of another table, for LIKE or CLONE.
 func (d *tableDraft) copyOf(name ast.Name, clone bool) (*account.Object, error) {
 	source, err := d.st.target(ast.KindTable, name, nil)
@@ -120,10 +108,7 @@ func (d *tableDraft) copyOf(name ast.Name, clone bool) (*account.Object, error) 
 	}
 	*d.spec = *source.Spec.(*account.Table).Redirected(replacements)
 	if d.spec.ReclusterSuspended = clone; clone {
-		d.object.Comment, d.object.Options = source.Comment, maps.Clone(source.Options)
-		if checkRetention(d.object) != nil {
-			delete(d.object.Options, account.RetentionOption)
-		}
+		d.object.TakeOptions(source)
 	}
 	return source, d.adoptDynamic(source)
 }

@@ -92,7 +92,9 @@ func (d *tableDraft) addColumn(def *ast.ColumnDef, inferred types.Type) (fallbac
 	case identity != nil && identity.Increment == 0:
 		return nil, sqlerr.InvalidOptionValue.At(identity.Pos(), "invalid value [0] for parameter 'INCREMENT'")
 	case identity != nil:
-		column.Sequence = d.addIdentity(d.st.newSequence(identity.Start, identity.Increment, identity.Order || identity.NoOrder, identity.Order))
+		column.Sequence = d.addIdentity(&account.Sequence{
+			Start: identity.Start, Resume: identity.Start, Increment: identity.Increment, Ordered: identity.Order || !identity.NoOrder && d.st.ordersSequences(),
+		})
 	case def.Default != nil:
 		if err := d.setDefault(&column, def.Default); err != nil {
 			return nil, err

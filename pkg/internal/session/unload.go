@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/firn-sql/firn/pkg/internal/column"
+	"github.com/firn-sql/firn/pkg/internal/external"
 	"github.com/firn-sql/firn/pkg/internal/option"
 	"github.com/firn-sql/firn/pkg/internal/result"
 	"github.com/firn-sql/firn/pkg/internal/show"
@@ -15,7 +16,7 @@ import (
 func init() { handle(result.Unload, (*statement).unload) }
 
 var (
-	unloadOptions = slices.Concat(accessOptions, option.Table{
+	unloadOptions = slices.Concat(external.AccessOptions, option.Table{
 		{Name: "HEADER", Type: option.Bool}, {Name: "OVERWRITE", Type: option.Bool}, {Name: "SINGLE", Type: option.Bool},
 		{Name: "MAX_FILE_SIZE", Type: option.Int, Min: 1, Max: 5 << 30, Default: "16777216"},
 		{Name: "INCLUDE_QUERY_ID", Type: option.Bool}, {Name: "DETAILED_OUTPUT", Type: option.Bool},
@@ -39,7 +40,7 @@ func (st *statement) unload(node *ast.Unload) (*result.Result, error) {
 		Overwrite: end.options.Bool("OVERWRITE"), MaxSize: end.options.Int("MAX_FILE_SIZE"),
 	}
 	// What follows an external stage's own URL is inside it, and not the start of its neighbour's name.
-	if root, err := parseStageURL(end.spec.URL); err == nil && root.Key == u.Path && end.named {
+	if root, err := external.ParseStageURL(end.spec.URL); err == nil && root.Key == u.Path && end.named {
 		u.Path = u.Folder()
 	}
 	if u.Partitioned || end.options.Bool("INCLUDE_QUERY_ID") {

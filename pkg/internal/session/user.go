@@ -79,21 +79,15 @@ func userDefaults(catalog *account.Catalog, name string) state {
 }
 
 func (st *statement) createUser(node *ast.Create) (*result.Result, error) {
-	if node.Clone != nil {
-		return nil, sqlerr.Unsupported(node.Clone.Pos(), "CLONE of a %s", node.Kind)
-	}
 	user, err := st.newObject(account.UserKind, &node.Header)
 	if err != nil {
 		return nil, err
-	}
-	if user.IsTemporary() {
-		return nil, sqlerr.Unsupported(node.Pos(), "a TEMPORARY USER")
 	}
 	values, err := st.options(user.Kind.Name).Create(userOptions, node.Options)
 	if err != nil {
 		return nil, err
 	}
-	change, wasChecking := st.userChange(values, nil), st.manager.ChecksLogins()
+	change, wasChecking := st.userChange(values), st.manager.ChecksLogins()
 	res, err := st.createObject(&node.Header, user, func(tx *account.Tx) error { return change(tx, user) })
 	if err != nil || wasChecking {
 		return res, err
@@ -121,25 +115,29 @@ func (st *statement) alterUser(node *ast.Alter, user *account.Object) (*result.R
 	if rename, ok := node.Action.(*ast.RenameTo); ok {
 		return st.rename(user, rename.Name)
 	}
-	values, unset, err := st.readChanges(node, userOptions)
+	values, err := st.readChanges(node, userOptions)
 	if err != nil {
 		return nil, err
 	}
-	return st.edit(user, st.userChange(values, unset))
+	return st.edit(user, st.userChange(values))
 }
 
 // userChange returns the edit that sets and unsets a user's options. Hashing is slow, so it is done first.
-func (st *statement) userChange(values option.Values, unset []string) func(*account.Tx, *account.Object) error {
+func (st *statement) userChange(values option.Values) func(*account.Tx, *account.Object) error {
 	var hash string
-	if values.Has(passwordOption) {
+	if values.Has(passwordOption) && !values.Unsets(passwordOption) {
 		hash = login.HashPassword(values.Text(passwordOption))
 	}
 	return func(tx *account.Tx, user *account.Object) error {
-		changeOptions(user, values, append([]string{passwordOption, unlockOption}, unset...))
+		if err := st.configure(user, values); err != nil {
+			return err
+		}
+		delete(user.Options, passwordOption)
+		delete(user.Options, unlockOption)
 		// The login name is recorded even when it is the user's name, so that RENAME leaves it alone.
 		user.SetOption(account.LoginNameOption, user.LoginName())
 		credentials := user.Credentials()
-		if values.Has(passwordOption) || slices.Contains(unset, passwordOption) {
+		if values.Has(passwordOption) {
 			credentials.PasswordHash = hash
 			user.SetCredentials(credentials)
 		}
@@ -149,7 +147,7 @@ func (st *statement) userChange(values option.Values, unset []string) func(*acco
 		if user.Options["TYPE"] == "SERVICE" && credentials.PasswordHash != "" {
 			return sqlerr.InvalidOption.New("A user of TYPE = SERVICE cannot have a PASSWORD.")
 		}
-		if values.Has(passwordOption) || values.Has(unlockOption) || slices.Contains(unset, unlockOption) {
+		if hash != "" || values.Has(unlockOption) {
 			until := tx.Now.Add(time.Duration(values.Int(unlockOption)) * time.Minute)
 			tx.OnCommit(func() { st.manager.logins.LockUntil(user.ID, until) })
 		}

@@ -39,7 +39,7 @@ func (st *statement) createView(node *ast.CreateView) (*result.Result, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := st.recordOptions(view, node.Options); err != nil {
+	if err := st.configureNew(view, node.Options); err != nil {
 		return nil, err
 	}
 	if node.Secure {

@@ -1,11 +1,11 @@
 package show
 
 import (
-	"regexp"
 	"strconv"
 	"strings"
 
 	"github.com/firn-sql/firn/sql/ast"
+	"github.com/firn-sql/firn/sql/functions"
 	"github.com/firn-sql/firn/sql/sqlerr"
 )
 
@@ -22,9 +22,9 @@ func Filter[T any](rows []T, nameOf func(T) string, node *ast.Show) ([]T, error)
 				"page size \"%s\" must be greater than 0 and at most %d in limit clause", node.Limit.Value, maxLimit)
 		}
 	}
-	like := likePattern("%")
+	like := func(string) bool { return true }
 	if node.Like != nil {
-		like = likePattern(node.Like.Value)
+		like = functions.ILike(node.Like.Value, `\`)
 	}
 	var kept []T
 	for _, row := range rows {
@@ -32,7 +32,7 @@ func Filter[T any](rows []T, nameOf func(T) string, node *ast.Show) ([]T, error)
 		switch {
 		case len(kept) == limit:
 			return kept, nil
-		case !like.MatchString(name):
+		case !like(name):
 		case node.StartsWith != nil && !strings.HasPrefix(name, node.StartsWith.Value):
 		case node.From != nil && name <= node.From.Value:
 		case node.From != nil && node.StartsWith != nil && !strings.HasPrefix(node.From.Value, node.StartsWith.Value):
@@ -41,22 +41,4 @@ func Filter[T any](rows []T, nameOf func(T) string, node *ast.Show) ([]T, error)
 		}
 	}
 	return kept, nil
-}
-
-// likePattern compiles SHOW's LIKE, which ignores case and escapes with a backslash.
-func likePattern(pattern string) *regexp.Regexp {
-	var expr strings.Builder
-	escaped := false
-	for _, r := range pattern {
-		switch {
-		case escaped || !strings.ContainsRune(`%_\`, r):
-			expr.WriteString(regexp.QuoteMeta(string(r)))
-		case r == '%':
-			expr.WriteString(".*")
-		case r == '_':
-			expr.WriteString(".")
-		}
-		escaped = !escaped && r == '\\'
-	}
-	return regexp.MustCompile("(?is)^" + expr.String() + "$")
 }

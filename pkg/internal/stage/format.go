@@ -85,6 +85,7 @@ var FormatOptions = optionsOf("")
 func optionsOf(fileType string) (table option.Table) {
 	for _, o := range formatOptions {
 		if fileType == "" || strings.Contains(o.types, fileType[:1]) {
+			o.Kept = true
 			table = append(table, o.Spec)
 		}
 	}

@@ -5,10 +5,10 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/firn-sql/firn/pkg/internal/column"
+	"github.com/firn-sql/firn/sql/ast"
 	"github.com/firn-sql/firn/sql/plan"
 	"github.com/firn-sql/firn/sql/sqlerr"
 	"github.com/firn-sql/firn/sql/types"
@@ -187,8 +187,7 @@ func (p *pass) columnName(i int) string {
 		return ""
 	}
 	c := p.Columns[min(i, len(p.Columns)-1)]
-	quoted := func(name string) string { return `"` + strings.ReplaceAll(name, `"`, `""`) + `"` }
-	return fmt.Sprintf("%s[%s:%d]", quoted(p.Table), quoted(c.Name), c.ID)
+	return fmt.Sprintf("%s[%s:%d]", ast.DoubleQuote(p.Table), ast.DoubleQuote(c.Name), c.ID)
 }
 
 // converters returns one for each column, from the type that from gives.

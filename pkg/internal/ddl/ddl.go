@@ -1,4 +1,5 @@
-package metadata
+// Package ddl writes the statements that would create an object again, for GET_DDL. It is internal to Firn.
+package ddl
 
 import (
 	"cmp"
@@ -9,13 +10,14 @@ import (
 	"strings"
 
 	"github.com/firn-sql/firn/pkg/internal/account"
+	"github.com/firn-sql/firn/pkg/internal/metadata"
 	"github.com/firn-sql/firn/sql/ast"
 	"github.com/firn-sql/firn/sql/sqlerr"
 )
 
 // Scripter writes the DDL of objects.
 type Scripter struct {
-	Reader
+	*account.Catalog
 	// Qualified gives the objects their full names.
 	Qualified bool
 }
@@ -32,12 +34,14 @@ var scripts = map[*account.Kind]func(Scripter, *account.Object) string{
 	account.SequenceKind:     Scripter.sequence,
 	account.FunctionKind:     Scripter.routine,
 	account.ProcedureKind:    Scripter.routine,
+	account.StageKind:        Scripter.stage,
+	account.FileFormatKind:   Scripter.fileFormat,
 }
 
 // DDL returns the statements that would create an object and all that it contains.
 func (s Scripter) DDL(object *account.Object) (string, error) {
 	script := scripts[object.Kind]
-	if script == nil || IsSystem(object) {
+	if script == nil || metadata.IsSystem(object) {
 		return "", sqlerr.Unsupported(sqlerr.Pos{}, "GET_DDL of the %s %s", object.Kind.Name, account.Spell(object.Name))
 	}
 	if s.Link(object.ID) != nil {
@@ -47,7 +51,7 @@ func (s Scripter) DDL(object *account.Object) (string, error) {
 	if object.Kind != account.DatabaseKind && object.Kind != account.SchemaKind {
 		return text, nil
 	}
-	children := slices.DeleteFunc(s.Children(object.ID), func(o *account.Object) bool { return o.IsDropped() || o.IsTemporary() || IsSystem(o) })
+	children := slices.DeleteFunc(s.Children(object.ID), func(o *account.Object) bool { return o.IsDropped() || o.IsTemporary() || metadata.IsSystem(o) })
 	// An object's ID is above those of the objects that it needed when it was created, unless they were replaced since.
 	slices.SortStableFunc(children, func(a, b *account.Object) int {
 		return cmp.Or(cmp.Compare(scriptRank(a), scriptRank(b)), cmp.Compare(a.ID, b.ID))
@@ -68,7 +72,7 @@ func scriptRank(object *account.Object) int {
 	switch {
 	case object.Kind == account.SequenceKind:
 		return 0
-	case object.Kind == account.TableKind || isIceberg(object):
+	case object.Kind == account.TableKind || object.Kind == account.IcebergTableKind:
 		return 1
 	}
 	return 2
@@ -79,21 +83,13 @@ func (s Scripter) name(object *account.Object) string {
 	if !s.Qualified {
 		path = path[len(path)-1:]
 	}
-	return quoteAll(path, ".")
-}
-
-func quoteAll(names []string, separator string) string {
-	quoted := make([]string, len(names))
-	for i, name := range names {
-		quoted[i] = ast.QuoteIdent(name)
-	}
-	return strings.Join(quoted, separator)
+	return ast.QuoteName(path...)
 }
 
 // head spells CREATE up to the object's name.
 func (s Scripter) head(object *account.Object, kind string) string {
 	words := "create or replace "
-	if object.Options[Secure] == "true" {
+	if object.Options[metadata.Secure] == "true" {
 		words += "secure "
 	}
 	if object.IsTemporary() {
@@ -104,17 +100,22 @@ func (s Scripter) head(object *account.Object, kind string) string {
 	return words + kind + " " + s.name(object)
 }
 
+// nameOptions hold an object's name, which in a string needs its own quotes to keep its case.
+var nameOptions = []string{"CATALOG", "EXTERNAL_VOLUME", "WAREHOUSE", "INITIALIZATION_WAREHOUSE"}
+
 var bareValue = regexp.MustCompile(`^(\d+|true|false)$`)
 
 // options spells an object's recorded options and its comment.
 func options(object *account.Object) string {
 	text := ""
-	if object.Options[ManagedAccess] == "true" {
-		text = " WITH " + ManagedAccess
+	if object.Options[metadata.ManagedAccess] == "true" {
+		text = " WITH " + metadata.ManagedAccess
 	}
 	for _, name := range slices.Sorted(maps.Keys(object.Options)) {
-		if value := object.Options[name]; name != Secure && !strings.Contains(name, " ") {
-			if !bareValue.MatchString(value) {
+		if value := object.Options[name]; name != metadata.Secure && !strings.Contains(name, " ") {
+			if slices.Contains(nameOptions, name) {
+				value = ast.QuoteString(account.Spell(value))
+			} else if !bareValue.MatchString(value) {
 				value = ast.QuoteString(value)
 			}
 			text += " " + name + "=" + value
@@ -157,7 +158,7 @@ func (s Scripter) view(object *account.Object) string {
 }
 
 func (s Scripter) dynamicTable(object *account.Object) string {
-	table := definition(object)
+	table := object.Definition()
 	var lines []string
 	for _, c := range table.Columns {
 		line := ast.QuoteIdent(c.Name) + comment(" COMMENT ", c.Comment)
@@ -176,7 +177,7 @@ func (s Scripter) dynamicTable(object *account.Object) string {
 func block(lines []string) string { return "(\n\t" + strings.Join(lines, ",\n\t") + "\n)" }
 
 func (s Scripter) table(object *account.Object) string {
-	table, head := definition(object), s.head(object, "TABLE")
+	table, head := object.Definition(), s.head(object, "TABLE")
 	if len(table.ClusterBy) > 0 {
 		head += " cluster by (" + strings.Join(table.ClusterBy, ", ") + ")"
 	}
@@ -189,8 +190,8 @@ func (s Scripter) table(object *account.Object) string {
 			lines = append(lines, constraint(table, &c, ""))
 		}
 	}
-	for _, ref := range s.references([]*account.Object{object}) {
-		target := " references " + quoteAll(s.Path(ref.parent), ".") + columnList(definition(ref.parent), ref.RefColumns)
+	for _, ref := range s.ForeignKeys([]*account.Object{object}) {
+		target := " references " + ast.QuoteName(s.Path(ref.Parent)...) + columnList(ref.Parent.Definition(), ref.RefColumns)
 		if ref.OnUpdate != "" {
 			target += " on update " + strings.ToLower(ref.OnUpdate)
 		}
@@ -207,7 +208,7 @@ func (s Scripter) column(c *account.Column) string {
 	if c.NotNull {
 		text += " NOT NULL"
 	}
-	if identity := s.identity(c); identity != nil {
+	if identity := s.Identity(c); identity != nil {
 		text += fmt.Sprintf(" autoincrement start %d increment %d %s", identity.Start, identity.Increment, ordering(identity))
 	} else if fallback := s.DefaultText(c); fallback != "" {
 		text += " DEFAULT " + fallback
@@ -232,7 +233,7 @@ func constraint(table *account.Table, c *account.Constraint, target string) stri
 func columnList(table *account.Table, ids []int) string {
 	names := make([]string, len(ids))
 	for i, id := range ids {
-		names[i] = table.ColumnByID(id).Name
+		names[i] = ast.QuoteIdent(table.ColumnByID(id).Name)
 	}
-	return "(" + quoteAll(names, ", ") + ")"
+	return "(" + strings.Join(names, ", ") + ")"
 }

@@ -1,4 +1,4 @@
-package session
+package external
 
 import (
 	"cmp"
@@ -8,23 +8,10 @@ import (
 
 	"github.com/firn-sql/firn/pkg/internal/account"
 	"github.com/firn-sql/firn/pkg/internal/option"
-	"github.com/firn-sql/firn/pkg/internal/result"
 	"github.com/firn-sql/firn/pkg/internal/show"
 	"github.com/firn-sql/firn/sql/ast"
 	"github.com/firn-sql/firn/sql/sqlerr"
 )
-
-func init() {
-	defineKind(&objectKind{
-		Kind: account.ExternalVolumeKind, onDrop: refuseWhileUsed,
-		create: (*statement).createVolume, alter: (*statement).alterVolume, describe: (*statement).describeVolume,
-		plural: "EXTERNAL VOLUMES", columns: show.Columns("name, allow_writes, comment"),
-		row: func(_ *statement, volume *account.Object, row show.Row) error {
-			row["allow_writes"] = volume.Spec.(*account.ExternalVolume).AllowWrites
-			return nil
-		},
-	})
-}
 
 // providerSchemes gives the scheme that each provider's STORAGE_BASE_URL has.
 var providerSchemes = map[string]string{
@@ -54,42 +41,37 @@ var locationOptions = option.Table{
 	}},
 }
 
-var volumeOptions = option.Table{
-	option.Comment,
+// VolumeOptions are those of an external volume.
+var VolumeOptions = option.Table{
 	{Name: "ALLOW_WRITES", Type: option.Bool, Default: "true"},
 	{Name: "STORAGE_LOCATIONS", Type: option.Groups, Required: true, Fixed: true, Nested: locationOptions},
 }
 
-func (st *statement) createVolume(node *ast.Create) (*result.Result, error) {
-	if node.Clone != nil {
-		return nil, sqlerr.Unsupported(node.Clone.Pos(), "CLONE of an %s", node.Kind)
+// Volume configures an external volume.
+func (c Configurer) Volume(object *account.Object, values option.Values) error {
+	spec := &account.ExternalVolume{AllowWrites: true}
+	if object.Spec != nil {
+		*spec = *object.Spec.(*account.ExternalVolume)
 	}
-	object, err := st.newObject(account.ExternalVolumeKind, &node.Header)
-	if err != nil {
-		return nil, err
+	if object.Spec = spec; values.Has("ALLOW_WRITES") {
+		spec.AllowWrites = values.Bool("ALLOW_WRITES")
 	}
-	values, err := st.options(object.Kind.Name).Create(volumeOptions, node.Options)
-	if err != nil {
-		return nil, err
-	}
-	spec := &account.ExternalVolume{AllowWrites: values.Bool("ALLOW_WRITES")}
 	for _, location := range values.Groups("STORAGE_LOCATIONS") {
-		if err := st.addLocation(spec, location); err != nil {
-			return nil, err
+		if err := c.addLocation(spec, location); err != nil {
+			return err
 		}
 	}
 	if len(spec.Locations) == 0 {
-		return nil, errNoLocation()
+		return errNoLocation()
 	}
-	object.Spec, object.Comment = spec, values.Text("COMMENT")
-	return st.createObject(&node.Header, object, nil)
+	return nil
 }
 
 func errNoLocation() error {
 	return sqlerr.InvalidOptionValue.New("An external volume needs at least one storage location.")
 }
 
-func (st *statement) addLocation(volume *account.ExternalVolume, values option.Values) error {
+func (c Configurer) addLocation(volume *account.ExternalVolume, values option.Values) error {
 	keys, encryption := values.Group("CREDENTIALS"), values.Group("ENCRYPTION")
 	l := account.StorageLocation{
 		Name: values.Text("NAME"), Provider: values.Text("STORAGE_PROVIDER"), URL: values.Text("STORAGE_BASE_URL"),
@@ -106,61 +88,36 @@ func (st *statement) addLocation(volume *account.ExternalVolume, values option.V
 		return sqlerr.Unsupported(values.Pos("STORAGE_PROVIDER"), "%s", provider)
 	case volume.Index(l.Name) >= 0:
 		return sqlerr.AlreadyExists.New("Storage location '%s' already exists.", l.Name)
-	case written != scheme && (written != "s3" || l.Provider == account.ProviderLocal || st.manager.Strict):
+	case written != scheme && (written != "s3" || l.Provider == account.ProviderLocal || c.Strict):
 		return sqlerr.InvalidOptionValue.New("invalid value [%s] for parameter 'STORAGE_BASE_URL': expected %s://", l.URL, scheme)
 	case l.Provider == account.ProviderLocal:
-		err = cmp.Or(st.extension("%s", provider), forbidOptions(values, provider, append(role, "CREDENTIALS", "STORAGE_ENDPOINT", "ENCRYPTION")...))
+		err = cmp.Or(option.Extension(c.Strict, "%s", provider), values.Forbid(provider, append(role, "CREDENTIALS", "STORAGE_ENDPOINT", "ENCRYPTION")...))
 	case l.Provider == account.ProviderS3Compatible:
-		err = cmp.Or(forbidOptions(values, provider, role...), requireOptions(values, "CREDENTIALS", "STORAGE_ENDPOINT"))
+		err = cmp.Or(values.Forbid(provider, role...), values.Require("CREDENTIALS", "STORAGE_ENDPOINT"))
 		if err == nil && strings.Contains(l.Endpoint, ":") {
-			err = st.extension("a STORAGE_ENDPOINT with a scheme or a port")
+			err = option.Extension(c.Strict, "a STORAGE_ENDPOINT with a scheme or a port")
 		}
 	default:
-		err = cmp.Or(forbidOptions(values, provider, "CREDENTIALS", "STORAGE_ENDPOINT"), requireOptions(values, role[0]))
+		err = cmp.Or(values.Forbid(provider, "CREDENTIALS", "STORAGE_ENDPOINT"), values.Require(role[0]))
 		l.ExternalID = cmp.Or(l.ExternalID, newExternalID())
 	}
 	volume.Locations = append(slices.Clone(volume.Locations), l)
-	return cmp.Or(err, forbidOptions(values, provider, "AZURE_TENANT_ID"), st.manager.Lakehouse.CheckLocation(l))
+	return cmp.Or(err, values.Forbid(provider, "AZURE_TENANT_ID"), c.CheckLocation(l))
 }
 
-func (st *statement) alterVolume(node *ast.Alter, object *account.Object) (*result.Result, error) {
-	return st.edit(object, func(_ *account.Tx, edited *account.Object) error {
-		spec := *edited.Spec.(*account.ExternalVolume)
-		edited.Spec = &spec
-		if command, ok := node.Action.(*ast.Command); ok && strings.HasSuffix(string(command.Verb), "STORAGE_LOCATION") {
-			return st.alterLocations(&spec, command)
-		}
-		values, unset, err := st.readChanges(node, volumeOptions)
-		if values.Has("COMMENT") || slices.Contains(unset, "COMMENT") {
-			edited.Comment = values.Text("COMMENT")
-		}
-		if values.Has("ALLOW_WRITES") || slices.Contains(unset, "ALLOW_WRITES") {
-			spec.AllowWrites = values.Text("ALLOW_WRITES") != "false"
-		}
-		for _, table := range st.catalog.Dependents(edited.ID) {
-			if !spec.AllowWrites && table.Kind == account.IcebergTableKind && !isRemote(table) {
-				return sqlerr.ObjectInUse.New("ALLOW_WRITES cannot be FALSE while the managed table %s uses the volume.", st.catalog.FullName(table))
-			}
-		}
-		return err
-	})
-}
-
-// commandValue reads the value of an ALTER command as if it were an option.
-func (st *statement) commandValue(command *ast.Command, spec option.Spec) (option.Values, error) {
-	return st.options(string(command.Verb)).Create(option.Table{spec}, ast.Options{{Loc: command.Loc, Name: spec.Name, Value: command.Value}})
-}
-
-func (st *statement) alterLocations(volume *account.ExternalVolume, command *ast.Command) error {
+// AlterLocations adds, updates or removes a storage location of a volume.
+func (c Configurer) AlterLocations(object *account.Object, command *ast.Command, reader option.Reader) error {
+	volume := new(*object.Spec.(*account.ExternalVolume))
+	object.Spec = volume
 	const name = "STORAGE_LOCATION"
 	if command.Verb == ast.AddStorageLocation {
-		values, err := st.commandValue(command, option.Spec{Name: name, Type: option.Group, Nested: locationOptions})
+		values, err := reader.Operand(command, option.Spec{Name: name, Type: option.Group, Nested: locationOptions})
 		if err != nil {
 			return err
 		}
-		return st.addLocation(volume, values.Group(name))
+		return c.addLocation(volume, values.Group(name))
 	}
-	values, err := st.commandValue(command, option.Spec{Name: name})
+	values, err := reader.Operand(command, option.Spec{Name: name})
 	if err != nil {
 		return err
 	}
@@ -174,10 +131,10 @@ func (st *statement) alterLocations(volume *account.ExternalVolume, command *ast
 	case command.Verb == ast.UpdateStorageLocation && location.Provider != account.ProviderS3Compatible:
 		return sqlerr.InvalidOption.New("Invalid option CREDENTIALS for STORAGE_PROVIDER = %s", location.Provider)
 	case command.Verb == ast.UpdateStorageLocation:
-		values, err := st.options(name).Create(option.Table{credentialsOption}, command.Options)
+		values, err := reader.Create(option.Table{credentialsOption}, command.Options)
 		keys := values.Group("CREDENTIALS")
 		location.KeyID, location.SecretKey = keys.Text("AWS_KEY_ID"), keys.Text("AWS_SECRET_KEY")
-		return cmp.Or(err, requireOptions(values, "CREDENTIALS"))
+		return cmp.Or(err, values.Require("CREDENTIALS"))
 	case location.Name == volume.Active:
 		return sqlerr.ActiveStorageLocation.New("Storage location '%s' cannot be removed because it is the active storage location.", location.Name)
 	case len(volume.Locations) == 1:
@@ -187,9 +144,8 @@ func (st *statement) alterLocations(volume *account.ExternalVolume, command *ast
 	return nil
 }
 
-var volumeProperties = show.Columns("parent_property=, property, property_type, property_value, property_default")
-
-func (st *statement) describeVolume(_ *ast.Describe, object *account.Object) (*result.Result, error) {
+// DescribeVolume returns a volume's show.NestedProperties. identity gives the server's own AWS identity.
+func DescribeVolume(object *account.Object, identity func() string) []show.Row {
 	spec := object.Spec.(*account.ExternalVolume)
 	var locations []show.Row
 	for i, l := range spec.Locations {
@@ -207,17 +163,14 @@ func (st *statement) describeVolume(_ *ast.Describe, object *account.Object) (*r
 			KMSKey     string   `json:"ENCRYPTION_KMS_KEY_ID"`
 		}{l.Name, l.Provider, l.URL, []string{strings.TrimSuffix(l.URL, "/") + "/*"}, l.Role, "", l.ExternalID, l.Endpoint, l.KeyID, l.Encryption, l.KMSKey}
 		if l.Role != "" {
-			described.User = st.manager.Lakehouse.IdentityARN(st.ctx)
+			described.User = identity()
 		}
-		locations = append(locations, property("STORAGE_LOCATION_"+strconv.Itoa(i+1), "String", jsonText(described), ""))
+		locations = append(locations, show.Property("STORAGE_LOCATION_"+strconv.Itoa(i+1), "String", show.JSON(described), ""))
 	}
-	locations = append(locations, property("ACTIVE", "String", spec.Active, ""))
-	for _, row := range locations {
-		row["parent_property"] = "STORAGE_LOCATIONS"
-	}
-	rows := []show.Row{property("ALLOW_WRITES", "Boolean", spec.AllowWrites, "true")}
+	locations = append(locations, show.Property("ACTIVE", "String", spec.Active, ""))
+	rows := []show.Row{show.Property("ALLOW_WRITES", "Boolean", spec.AllowWrites, "true")}
 	if object.Comment != "" {
-		rows = append(rows, property("COMMENT", "String", object.Comment, ""))
+		rows = append(rows, show.Property("COMMENT", "String", object.Comment, ""))
 	}
-	return tabulate(result.Describe, volumeProperties, append(rows, locations...)), nil
+	return append(rows, show.Nest("STORAGE_LOCATIONS", locations...)...)
 }

@@ -1,4 +1,4 @@
-package metadata
+package ddl
 
 import (
 	"strconv"
@@ -41,7 +41,7 @@ func (s Scripter) icebergTable(object *account.Object) string {
 	if spec.AutoRefresh {
 		text += "\n\tAUTO_REFRESH = TRUE"
 	}
-	if spec.Managed() {
+	if spec.Managed() || len(object.Options) > 0 {
 		return text + options(object)
 	}
 	add("COMMENT", object.Comment)
