@@ -1,6 +1,7 @@
 FROM golang:1.26-bookworm AS build
 WORKDIR /src
 COPY go.mod go.sum ./
+COPY cmd/firn/nosubstrait cmd/firn/nosubstrait
 RUN go mod download
 COPY . .
 RUN make install PREFIX=/out

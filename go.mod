@@ -113,3 +113,6 @@ require (
 	google.golang.org/protobuf v1.36.12 // indirect
 	gopkg.in/yaml.v3 v3.0.1 // indirect
 )
+
+// See the package's comment.
+replace github.com/substrait-io/substrait => ./cmd/firn/nosubstrait

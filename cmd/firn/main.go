@@ -15,8 +15,6 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	_ "github.com/firn-sql/firn/cmd/firn/internal/heapfloor"
-
 	"github.com/firn-sql/firn/cmd/firn/internal/shell"
 )
 
