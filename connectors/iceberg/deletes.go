@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/apache/arrow-go/v18/parquet"
 	"github.com/apache/arrow-go/v18/parquet/file"
@@ -15,7 +14,6 @@ import (
 	"github.com/apache/iceberg-go/table/dv"
 
 	"github.com/firn-sql/firn/connectors/storage"
-	"github.com/firn-sql/firn/sql/plan"
 )
 
 // deleteIndex finds the delete files that apply to a data file. Each list is in order of sequence number.
@@ -157,41 +155,4 @@ func (d deletedRows) within(group *rowGroup) (found deletedRows) {
 		}
 	}
 	return found
-}
-
-// deletedRowsFile returns the local Parquet file that lists a part's deleted rows.
-func (s *Selection) deletedRowsFile(ctx context.Context, lease *storage.Lease, p part) (string, error) {
-	var key strings.Builder
-	fmt.Fprintf(&key, "deleted rows %d", p.group.firstRow)
-	for _, f := range p.positions {
-		fmt.Fprintf(&key, " %q %d", f.path, f.offset)
-	}
-	return lease.Derive(ctx, s.store, p.path, key.String(), func() ([]byte, error) {
-		rows := slices.Concat(p.deleted...)
-		for i := range rows {
-			rows[i] -= p.group.firstRow
-		}
-		return writeRows(rows)
-	})
-}
-
-func writeRows(rows []int64) ([]byte, error) {
-	column := schema.NewInt64Node(plan.DeletedRowColumn, parquet.Repetitions.Required, -1)
-	root, err := schema.NewGroupNode("schema", parquet.Repetitions.Required, schema.FieldList{column}, -1)
-	if err != nil {
-		return nil, err
-	}
-	var out bytes.Buffer
-	writer := file.NewParquetWriter(&out, root, file.WithWriterProps(parquet.NewWriterProperties(parquet.WithDictionaryDefault(false))))
-	group, err := writer.AppendRowGroupChecked()
-	if err != nil {
-		return nil, err
-	}
-	chunk, err := group.NextColumn()
-	if err != nil {
-		return nil, err
-	}
-	_, err = chunk.(*file.Int64ColumnChunkWriter).WriteBatch(rows, nil, nil)
-	err = errors.Join(err, chunk.Close(), group.Close(), writer.Close())
-	return out.Bytes(), err
 }

@@ -166,10 +166,15 @@ func localize(ctx context.Context, source *metadata.FileMetaData, i, leaves int,
 		return nil, err
 	}
 	local.FileMetaData.KeyValueMetadata = nil
-	ending, err := local.Serialize(ctx)
-	ending = append(binary.LittleEndian.AppendUint32(ending, uint32(len(ending))), magic...)
+	ending, err := serializeFooter(ctx, local)
 	group.ending = storage.Piece{At: at, Length: int64(len(ending)), Data: ending}
 	return group, err
+}
+
+// serializeFooter returns the bytes that end a file.
+func serializeFooter(ctx context.Context, local *metadata.FileMetaData) ([]byte, error) {
+	data, err := local.Serialize(ctx)
+	return append(binary.LittleEndian.AppendUint32(data, uint32(len(data))), magic...), err
 }
 
 // fetch returns the local file of a part, with the wanted leaf columns present.
@@ -183,7 +188,14 @@ func (s *Selection) fetch(ctx context.Context, lease *storage.Lease, p part, wan
 			pieces = append(pieces, c.Piece)
 		}
 	}
-	ending := p.group.ending
+	ending, variant := p.group.ending, ""
 	name := fmt.Sprint("row group ", localFormat, p.group.firstRow, ending.At, ending.Length)
-	return lease.Assemble(ctx, s.store, p.path, name, ending.At+ending.Length, append(pieces, ending))
+	if len(p.deleted) > 0 {
+		masked, err := s.maskedEnding(ctx, p)
+		if err != nil {
+			return "", err
+		}
+		ending, variant = masked.Piece, masked.digest
+	}
+	return lease.Assemble(ctx, s.store, p.path, name, variant, ending.At+ending.Length, append(pieces, ending))
 }

@@ -115,7 +115,7 @@ func (s *Selection) parts(ctx context.Context, tasks []task, f *filter) ([]part,
 	return slices.Concat(parts...), err
 }
 
-// likeness is equal for parts that can be read as one group. Parts without deletes stay apart, and need no join.
+// likeness is equal for parts that can be read as one group. Parts without deletes stay apart, and need no filter.
 func likeness(p part) [3]any {
 	return [3]any{p.footer.signature, len(p.deleted) > 0, len(p.equalities) > 0}
 }
@@ -142,20 +142,15 @@ func (o *opening) project(parts []part) *projection {
 // group describes parts with one layout, and queues their fetches. Those fetch
 // whatever the projection wants by the time that they run.
 func (o *opening) group(p *projection, fields []*field) (group *plan.FileGroup, err error) {
-	group = &plan.FileGroup{Paths: make([]string, len(p.parts))}
+	group = &plan.FileGroup{Paths: make([]string, len(p.parts)), Masked: len(p.parts[0].deleted) > 0}
 	if group.Values, err = p.columns(fields); err != nil {
 		return nil, err
-	}
-	if len(p.parts[0].deleted) > 0 {
-		group.DeletedRows = make([]string, len(p.parts))
 	}
 	for i, part := range p.parts {
 		group.Versions = append(group.Versions, part.sequence)
 		group.FirstRowIDs = append(group.FirstRowIDs, int64(part.number)<<positionBits+part.group.firstRow)
 		o.fetches = append(o.fetches, func(ctx context.Context) (err error) {
-			if group.Paths[i], err = o.fetch(ctx, o.lease, part, p.wanted); err == nil && len(part.deleted) > 0 {
-				group.DeletedRows[i], err = o.deletedRowsFile(ctx, o.lease, part)
-			}
+			group.Paths[i], err = o.fetch(ctx, o.lease, part, p.wanted)
 			return err
 		})
 	}

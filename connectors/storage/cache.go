@@ -45,8 +45,10 @@ type Cache struct {
 
 	mu      sync.Mutex
 	entries map[string]*entry
-	idle    list.List // of unleased entries, least recently used first
-	used    int64
+	// families lists the entries that are variants of one another, oldest first.
+	families map[string][]*entry
+	idle     list.List // of unleased entries, least recently used first
+	used     int64
 }
 
 type entry struct {
@@ -81,6 +83,7 @@ func OpenCache(dir string, limit int64, durable bool) (*Cache, error) {
 		return nil, err
 	}
 	c := &Cache{dir: dir, limit: limit, durable: durable, fetches: make(chan struct{}, parallelFetches), entries: map[string]*entry{}}
+	c.families = map[string][]*entry{}
 	if err := c.recover(); err != nil {
 		return nil, fmt.Errorf("open the cache: %w", err)
 	}
@@ -106,7 +109,8 @@ func (c *Cache) recover() error {
 		text, readErr := os.ReadFile(e.stem + indexSuffix)
 		info, statErr := os.Stat(e.stem + dataSuffix)
 		if readErr == nil && statErr == nil && json.Unmarshal(text, &e.index) == nil && info.Size() == e.index.Size && len(e.index.Pieces) > 0 {
-			c.entries[key], written[e], found = e, info.ModTime(), append(found, e)
+			c.enter(e)
+			written[e], found = info.ModTime(), append(found, e)
 		}
 	}
 	slices.SortFunc(found, func(a, b *entry) int { return written[a].Compare(written[b]) })
@@ -146,7 +150,7 @@ func (c *Cache) drop(e *entry) {
 	if e.place != nil {
 		c.idle.Remove(e.place)
 	}
-	delete(c.entries, e.key)
+	c.leave(e)
 	c.used -= e.bytes
 	e.removeFiles()
 }
@@ -206,29 +210,32 @@ func (l *Lease) Admit(bytes int64) error {
 	return nil
 }
 
-// Spoil makes Release drop the lease's files, as when one of them is damaged.
+// Spoil makes Release drop the lease's files, as when one of them is damaged. Their variants go too.
 func (l *Lease) Spoil() {
 	l.cache.mu.Lock()
 	defer l.cache.mu.Unlock()
 	for _, e := range l.held {
-		e.spoiled = true
+		for _, variant := range slices.Clone(l.cache.families[family(e.key)]) {
+			if variant.spoiled = true; variant.leases == 0 {
+				l.cache.drop(variant)
+			}
+		}
 	}
 }
 
 // with runs f in the turn of the entry for one part of a location, and returns the entry's file.
-func (l *Lease) with(ctx context.Context, store *Store, location, part string, f func(*entry) error) (string, error) {
+func (l *Lease) with(ctx context.Context, store *Store, location, part, variant string, f func(*entry) error) (string, error) {
 	if _, err := store.Locate(location); err != nil {
 		return "", err
 	}
-	e := l.hold(store, location, part)
+	e := l.hold(store, location, part, variant)
 	select {
 	case e.turn <- struct{}{}:
 		defer func() { <-e.turn }()
 	case <-ctx.Done():
 		return "", context.Cause(ctx)
 	}
-	// Someone may have emptied the folder; writing on would leave holes that count as present.
-	if info, err := os.Stat(e.stem + dataSuffix); e.stem == "" || err != nil || info.Size() != e.index.Size {
+	if !e.isIntact() {
 		if err := l.cache.reset(e); err != nil {
 			return "", err
 		}
@@ -239,6 +246,13 @@ func (l *Lease) with(ctx context.Context, store *Store, location, part string, f
 	return e.stem + dataSuffix, nil
 }
 
+// isIntact reports whether the entry's file is as it was left. Someone may have emptied the
+// folder, and writing on would leave holes that count as present. It needs the entry's turn.
+func (e *entry) isIntact() bool {
+	info, err := os.Stat(e.stem + dataSuffix)
+	return e.stem != "" && err == nil && info.Size() == e.index.Size
+}
+
 // reset empties an entry and gives it a new name. It needs the entry's turn.
 func (c *Cache) reset(e *entry) error {
 	e.removeFiles()
@@ -247,15 +261,19 @@ func (c *Cache) reset(e *entry) error {
 	return c.reserve(e, -held)
 }
 
-func (l *Lease) hold(store *Store, location, part string) *entry {
+func (l *Lease) hold(store *Store, location, part, variant string) *entry {
 	sum := sha256.Sum256(fmt.Appendf(nil, "%q %q %q", store.Scope, location, part))
-	c, key := l.cache, hex.EncodeToString(sum[:16])
+	c, key := l.cache, hex.EncodeToString(sum[:])[:familyKeyLength]
+	if variant != "" {
+		sum = sha256.Sum256([]byte(variant))
+		key += hex.EncodeToString(sum[:16])
+	}
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	e := c.entries[key]
 	if e == nil {
 		e = &entry{key: key, turn: make(chan struct{}, 1)}
-		c.entries[key] = e
+		c.enter(e)
 	}
 	if e.place != nil {
 		c.idle.Remove(e.place)

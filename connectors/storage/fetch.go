@@ -22,11 +22,11 @@ type Piece struct {
 	Data []byte
 }
 
-// Assemble returns the path of a local file of the given size in which pieces,
-// in order of At, are present. Other bytes of it may be holes. The location and
-// part identify the file; they must always come with the same size and layout.
-func (l *Lease) Assemble(ctx context.Context, store *Store, location, part string, size int64, pieces []Piece) (string, error) {
-	return l.with(ctx, store, location, part, func(e *entry) error {
+// Assemble returns the path of a local file of the given size in which pieces, in order
+// of At, are present. Other bytes of it may be holes. The location and part say where remote
+// bytes lie in the file, and the variant, which may be empty, settles its size and all else.
+func (l *Lease) Assemble(ctx context.Context, store *Store, location, part, variant string, size int64, pieces []Piece) (string, error) {
+	return l.with(ctx, store, location, part, variant, func(e *entry) error {
 		var missing []Piece
 		for _, p := range pieces {
 			if e.index.Pieces[p.At] != p.Length {
@@ -36,10 +36,21 @@ func (l *Lease) Assemble(ctx context.Context, store *Store, location, part strin
 		if len(missing) == 0 {
 			return nil
 		}
+		donors, remote := l.cache.donors(e, missing)
+		defer func() {
+			for _, d := range donors {
+				_ = d.file.Close() // it was only read
+			}
+		}()
 		return l.cache.add(e, size, missing, func(file *os.File) error {
+			for _, d := range donors {
+				if err := d.copyTo(file); err != nil {
+					return err
+				}
+			}
 			group, ctx := errgroup.WithContext(ctx)
 			group.SetLimit(parallelFetches)
-			for _, p := range requests(missing) {
+			for _, p := range requests(remote) {
 				group.Go(func() error {
 					return sqlerr.Contain(func() error { return l.cache.copy(ctx, store, location, p, file) })
 				})
@@ -87,20 +98,6 @@ func (c *Cache) copy(ctx context.Context, store *Store, location string, p Piece
 	return diskError(err)
 }
 
-// Derive returns the path of a local file computed from a location. It calls build only if the cache lacks the file.
-func (l *Lease) Derive(ctx context.Context, store *Store, location, part string, build func() ([]byte, error)) (string, error) {
-	return l.with(ctx, store, location, part, func(e *entry) error {
-		if len(e.index.Pieces) > 0 {
-			return nil
-		}
-		data, err := build()
-		if err != nil {
-			return err
-		}
-		return l.cache.put(e, data)
-	})
-}
-
 func (c *Cache) put(e *entry, data []byte) error {
 	size := int64(len(data))
 	return c.add(e, size, []Piece{{Length: size}}, func(file *os.File) error {
@@ -113,7 +110,7 @@ func (c *Cache) put(e *entry, data []byte) error {
 func (c *Cache) Decode(ctx context.Context, store *Store, location string, offset, length int64, decode func([]byte) error) error {
 	lease := c.Lease()
 	defer lease.Release()
-	_, err := lease.with(ctx, store, location, rangePart(offset, length), func(e *entry) error {
+	_, err := lease.with(ctx, store, location, rangePart(offset, length), "", func(e *entry) error {
 		if len(e.index.Pieces) > 0 {
 			if data, err := os.ReadFile(e.stem + dataSuffix); err == nil && decode(data) == nil {
 				return nil
@@ -138,7 +135,7 @@ func (c *Cache) Decode(ctx context.Context, store *Store, location string, offse
 // Forget drops what Decode kept of a range.
 func (c *Cache) Forget(store *Store, location string, offset, length int64) {
 	lease := c.Lease()
-	lease.hold(store, location, rangePart(offset, length))
+	lease.hold(store, location, rangePart(offset, length), "")
 	lease.Spoil()
 	lease.Release()
 }

@@ -56,7 +56,7 @@ func openCache(t *testing.T, dir string, limit int64) *Cache {
 
 // assemble fetches pieces of a file of 100 bytes, and checks them.
 func assemble(t *testing.T, lease *Lease, store *Store, key string, pieces ...Piece) (string, error) {
-	path, err := lease.Assemble(t.Context(), store, "s3://b/"+key, "", 100, pieces)
+	path, err := lease.Assemble(t.Context(), store, "s3://b/"+key, "", "", 100, pieces)
 	if err != nil {
 		return "", err
 	}
@@ -244,4 +244,37 @@ func TestS3RecoversFromWhatCanPass(t *testing.T) {
 	_, err = store.Read(t.Context(), "s3://b/forbidden", 0, Whole)
 	require.EqualError(t, err, "Cannot read file 's3://b/forbidden': access is denied (AccessDenied: with ****).")
 	require.Equal(t, 2, v.rejections, "one renewal, and no more")
+}
+
+func TestVariantsShareWhatWasFetched(t *testing.T) {
+	dir, source := t.TempDir(), &remote{}
+	store := &Store{Backend: source}
+	variant := func(lease *Lease, ending string, pieces ...Piece) {
+		t.Helper()
+		pieces = append(pieces, Piece{At: 90, Length: 3, Data: []byte(ending)})
+		path, err := lease.Assemble(t.Context(), store, "s3://b/k", "", ending, 93, pieces)
+		require.NoError(t, err)
+		data, err := os.ReadFile(path)
+		require.NoError(t, err)
+		require.Equal(t, ending, string(data[90:]))
+		for _, p := range pieces[:len(pieces)-1] {
+			require.Equal(t, pattern(p.From, p.Length), data[p.At:p.At+p.Length])
+		}
+	}
+	lease := openCache(t, dir, 1000).Lease()
+	variant(lease, "one", piece(10, 10))
+	variant(lease, "two", piece(10, 10), piece(40, 10))
+	require.EqualValues(t, 2, source.reads.Load())
+	lease.Release()
+
+	cache := openCache(t, dir, 1000)
+	lease = cache.Lease()
+	variant(lease, "new", piece(10, 10), piece(40, 10))
+	require.EqualValues(t, 2, source.reads.Load(), "variants are known after a restart")
+
+	lease.Spoil()
+	lease.Release()
+	require.Zero(t, cache.Used(), "the damage may have come from a variant")
+	variant(lease, "new", piece(10, 10))
+	require.EqualValues(t, 3, source.reads.Load())
 }

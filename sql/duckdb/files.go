@@ -71,10 +71,6 @@ type fileReader struct {
 // rows returns a FROM clause with the group's rows that are not deleted.
 func (r fileReader) rows(group *plan.FileGroup) string {
 	sql := readParquet(group.Paths) + " " + r.alias
-	if group.DeletedRows != nil {
-		sql += fmt.Sprintf(" ANTI JOIN %s deleted ON %[2]s.file_index = deleted.file_index AND %[2]s.file_row_number = deleted.%s",
-			readParquet(group.DeletedRows), r.alias, plan.DeletedRowColumn)
-	}
 	for _, deletes := range group.KeyDeletes {
 		alias := r.Name()
 		names, conditions := []string{"version"}, []string{r.version(group) + " < " + alias + ".version"}
@@ -91,6 +87,9 @@ func (r fileReader) rows(group *plan.FileGroup) string {
 		keys := strings.Join(names[1:], ", ")
 		sql += fmt.Sprintf(" ANTI JOIN (SELECT max(version) AS version, %s FROM (%s) GROUP BY %[1]s) %[3]s ON %s",
 			keys, strings.Join(selects, " UNION ALL "), alias, strings.Join(conditions, " AND "))
+	}
+	if group.Masked {
+		sql += " WHERE " + r.alias + "." + plan.LiveColumn
 	}
 	return sql
 }

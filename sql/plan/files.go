@@ -18,9 +18,8 @@ type FileGroup struct {
 	Paths []string
 	// Values are the group's output: one for each of the Scan's Ordinals.
 	Values []FileValue
-	// DeletedRows, if set, has a file for each path. Its one column, DeletedRowColumn,
-	// lists the rows of that path to leave out, counting from 0.
-	DeletedRows []string
+	// Masked says that the files have LiveColumn.
+	Masked bool
 	// Versions has a number for each path, if the group has or is part of KeyDeletes.
 	Versions   []int64
 	KeyDeletes []*KeyDeletes
@@ -28,8 +27,8 @@ type FileGroup struct {
 	FirstRowIDs []int64
 }
 
-// DeletedRowColumn is the column of a DeletedRows file.
-const DeletedRowColumn = "pos"
+// LiveColumn is a BOOLEAN that is false in the rows to leave out.
+const LiveColumn = "live"
 
 // KeyDeletes leaves out each row whose Keys equal the Values of a row of Deletes
 // with a greater version. NULL equals NULL.
