@@ -127,13 +127,7 @@ func (c *Catalog) LastDropped(parent ID, kind *Kind, name string) *Object {
 
 // History returns a parent's objects in kind's namespace by name, with the dropped ones and every session's.
 func (c *Catalog) History(parent ID, kind *Kind) iter.Seq[*Object] {
-	return func(yield func(*Object) bool) {
-		for o := range c.from(parent, kind, "") {
-			if o.Kind.Namespace != kind.Namespace || !yield(o) {
-				return
-			}
-		}
-	}
+	return c.Fitting(parent, kind, Stem{})
 }
 
 // List returns by name a parent's objects of exactly one kind that a session can see.

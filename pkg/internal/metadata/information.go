@@ -77,9 +77,26 @@ const (
 // wantedRelations returns the database's tables and views, less those that the predicate rules out.
 // Tools ask about one table at a time, and should not pay for thousands of others.
 func (q Request) wantedRelations() []*account.Object {
-	return slices.DeleteFunc(q.Relations(q.Database), func(o *account.Object) bool {
+	return slices.DeleteFunc(q.Narrowed(onlyName(q.Predicate)).Relations(q.Database), func(o *account.Object) bool {
 		return excludes(q.Predicate, schemaOrdinal, q.Get(o.Parent).Name) || excludes(q.Predicate, nameOrdinal, o.Name)
 	})
+}
+
+// onlyName returns the stem of the one TABLE_NAME that a predicate allows, if it allows only one.
+func onlyName(p *plan.Predicate) account.Stem {
+	switch {
+	case p == nil:
+	case p.Op == plan.And:
+		for _, term := range p.Terms {
+			if stem := onlyName(term); stem.Whole {
+				return stem
+			}
+		}
+	case p.Op == plan.In && p.Ordinal == nameOrdinal && len(p.Values) == 1:
+		name, isText := p.Values[0].(string)
+		return account.Stem{Start: []rune(name), Whole: isText}
+	}
+	return account.Stem{}
 }
 
 // excludes reports whether a predicate is sure to be false where a column holds text.

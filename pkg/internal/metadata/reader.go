@@ -18,6 +18,14 @@ const (
 type Reader struct {
 	*account.Catalog
 	Session int64
+	// stem narrows what Under finds.
+	stem account.Stem
+}
+
+// Narrowed returns a reader whose Under and Relations may leave out the names that do not fit a stem.
+func (r Reader) Narrowed(stem account.Stem) Reader {
+	r.stem = stem
+	return r
 }
 
 // Under returns, in order of their full names, the objects of some kinds at any depth in a container,
@@ -37,7 +45,7 @@ func (r Reader) Under(container *account.Object, dropped bool, kinds ...*account
 	if container != nil && IsSystem(container) && slices.Contains(kinds, account.ViewKind) {
 		return SystemViews(container)
 	}
-	for o := range r.History(parent, kinds[0]) {
+	for o := range r.Fitting(parent, kinds[0], r.stem) {
 		if slices.Contains(kinds, o.Kind) && (dropped || !o.IsDropped()) && (!o.IsTemporary() || o.Session == r.Session) {
 			found = append(found, o)
 		}

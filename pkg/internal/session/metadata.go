@@ -75,12 +75,12 @@ func relationListing(columns show.Layout, nameColumn string, parts func(metadata
 func (st *statement) relationsIn(node *ast.Show) ([]*account.Object, error) {
 	if in := node.In; in != nil && slices.Contains([]ast.ObjectKind{"", ast.KindTable, ast.KindIcebergTable, ast.KindView}, in.Kind) {
 		if in.Name.IsZero() {
-			return st.objectsIn(&ast.Show{}, account.KindsIn(account.Relations)...)
+			return st.objectsIn(&ast.Show{}, account.Stem{}, account.KindsIn(account.Relations)...)
 		}
 		relation, err := st.find(account.TableKind, in.Name)
 		return []*account.Object{relation}, err
 	}
-	return st.objectsIn(node, account.KindsIn(account.Relations)...)
+	return st.objectsIn(node, account.Stem{}, account.KindsIn(account.Relations)...)
 }
 
 var describeOptions = option.Table{{Name: "TYPE", Type: option.Word, Choices: []string{"COLUMNS", "STAGE"}, Default: "COLUMNS", Unsupported: true}}

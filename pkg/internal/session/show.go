@@ -74,7 +74,7 @@ var terseColumns = show.Columns("created_on:time, name, kind, database_name, sch
 // objectListing shows the objects of some kinds, which share a level and a namespace.
 func objectListing(columns show.Layout, kinds ...*account.Kind) listing {
 	l := listing{columns: columns, rows: func(st *statement, node *ast.Show) ([]show.Row, error) {
-		objects, err := st.objectsIn(node, kinds...)
+		objects, err := st.objectsIn(node, show.Stem(node), kinds...)
 		if err != nil {
 			return nil, err
 		}
@@ -129,12 +129,13 @@ func (st *statement) objectRow(object *account.Object) (show.Row, error) {
 }
 
 // objectsIn returns, in order of their full names, the objects that a SHOW's IN and HISTORY ask for.
-func (st *statement) objectsIn(node *ast.Show, kinds ...*account.Kind) ([]*account.Object, error) {
+// It may leave out those that do not fit stem.
+func (st *statement) objectsIn(node *ast.Show, stem account.Stem, kinds ...*account.Kind) ([]*account.Object, error) {
 	container, err := st.showScope(node, kinds[0].Level)
 	if err != nil {
 		return nil, err
 	}
-	return st.reader().Under(container, node.History, kinds...), nil
+	return st.reader().Narrowed(stem).Under(container, node.History, kinds...), nil
 }
 
 // reader returns the catalog as the statement's session sees it.

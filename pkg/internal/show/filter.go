@@ -4,6 +4,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/firn-sql/firn/pkg/internal/account"
 	"github.com/firn-sql/firn/sql/ast"
 	"github.com/firn-sql/firn/sql/functions"
 	"github.com/firn-sql/firn/sql/sqlerr"
@@ -41,4 +42,27 @@ func Filter[T any](rows []T, nameOf func(T) string, node *ast.Show) ([]T, error)
 		}
 	}
 	return kept, nil
+}
+
+// Stem returns what a SHOW statement's LIKE or STARTS WITH tells of the names that Filter keeps.
+func Stem(node *ast.Show) (stem account.Stem) {
+	switch {
+	case node.Like != nil:
+		escaped := false
+		for _, r := range node.Like.Value {
+			switch {
+			case escaped || !strings.ContainsRune(`%_\`, r):
+				stem.Start = append(stem.Start, r)
+			case r == '_':
+				stem.Start = append(stem.Start, account.AnyCharacter)
+			case r == '%':
+				return stem
+			}
+			escaped = !escaped && r == '\\'
+		}
+		stem.Whole = !escaped
+	case node.StartsWith != nil:
+		stem.Start = []rune(node.StartsWith.Value)
+	}
+	return stem
 }
