@@ -198,8 +198,12 @@ func (a *Account) save(ctx context.Context, tx *Tx) error {
 	if err := a.writeRecords(tx, [][]value.Value{counter}); err != nil {
 		return err
 	}
-	if len(tx.statements) == 0 {
+	switch len(tx.statements) {
+	case 0:
 		return context.Cause(ctx)
+	case 1:
+		_, err := a.store.Exec(ctx, tx.statements[0])
+		return err
 	}
 	return a.store.Transact(ctx, func(storing *engine.Tx) error { return tx.run(ctx, storing) })
 }

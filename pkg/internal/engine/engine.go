@@ -51,7 +51,7 @@ type Runner interface {
 	Query(ctx context.Context, s *duckdb.Statement, columns []types.Type, emit func(*column.Batch) error) error
 	// Rows returns all rows of a small query.
 	Rows(ctx context.Context, s *duckdb.Statement, columns []types.Type) ([][]value.Value, error)
-	// Exec returns how many rows the last statement of s.SQL changed. A Persistent
+	// Exec returns how many rows the last statement of s.SQL changed. A Durable
 	// Engine loses that count if its disk fills right after the commit; a Tx never does.
 	Exec(ctx context.Context, s *duckdb.Statement) (int64, error)
 }

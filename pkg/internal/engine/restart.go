@@ -21,15 +21,12 @@ var (
 	lateFailure = regexp.MustCompile(`^[\w ]+: (?:Failed to commit: )?Transaction COMMIT succeeded and is durable`)
 )
 
-// Persistent reports whether the database is in a file.
-func (e *Engine) Persistent() bool { return e.config.File != "" }
-
 // Failures counts the times that the database has had to be reopened. Row ids hold only while it stays the same.
 func (e *Engine) Failures() int64 { return e.failures.Load() }
 
 // noteFailure has the database reopened if text says that it must be.
 func (e *Engine) noteFailure(text string) {
-	if !e.Persistent() || !fatalFailure.MatchString(text) {
+	if !e.Durable() || !fatalFailure.MatchString(text) {
 		return
 	}
 	e.mu.Lock()

@@ -3,11 +3,14 @@ package session
 import (
 	"cmp"
 	"context"
+	"maps"
 	"sync"
 	"sync/atomic"
 
 	"github.com/firn-sql/firn/pkg/internal/account"
+	"github.com/firn-sql/firn/pkg/internal/param"
 	"github.com/firn-sql/firn/pkg/internal/wire"
+	"github.com/firn-sql/firn/sql/value"
 )
 
 // Session is one client's connection.
@@ -20,6 +23,7 @@ type Session struct {
 
 	closed         atomic.Bool
 	hasTemporaries atomic.Bool
+	resolved       atomic.Pointer[resolved]
 
 	transactions transactionScope
 	// turn is held by the statement that is beginning, changing or ending a transaction.
@@ -58,12 +62,29 @@ func (s *Session) snapshot() state {
 // State returns what a client is told with each reply.
 func (s *Session) State() wire.State {
 	now, catalog := s.snapshot(), s.manager.Account.Catalog()
-	params := sessionParameters(catalog, now, nil)
+	params := s.resolve(sessionParameters(catalog, now, nil))
 	now = now.existing(catalog)
 	return wire.State{
 		Database: now.database, Schema: now.schema, Warehouse: now.warehouse, Role: now.role,
-		Parameters: params.ForClient(), Settings: params.Settings(),
+		Parameters: params.forClient, Settings: params.settings,
 	}
+}
+
+// resolved is what follows from a session's parameters. It is shared, and never changes.
+type resolved struct {
+	values    param.Values
+	forClient wire.Parameters
+	settings  *value.Settings
+}
+
+// resolve keeps its last answer, since every statement asks several times and parameters seldom change.
+func (s *Session) resolve(values param.Values) *resolved {
+	last := s.resolved.Load()
+	if last == nil || !maps.Equal(last.values, values) {
+		last = &resolved{values, values.ForClient(), values.Settings()}
+		s.resolved.Store(last)
+	}
+	return last
 }
 
 // existing returns the state less the names of objects that do not exist, as after another session dropped them.

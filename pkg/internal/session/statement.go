@@ -236,7 +236,7 @@ func (st *statement) refresh() {
 		st.enterOwner()
 	}
 	st.params = sessionParameters(st.catalog, st.state, st.overrides)
-	st.settings = st.params.Settings()
+	st.settings = st.session.resolve(st.params).settings
 }
 
 // update changes the account catalog. Inside change, st.catalog is the transaction's.

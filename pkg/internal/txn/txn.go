@@ -192,7 +192,7 @@ func (t *Txn) write(ctx context.Context, writes []*plan.Write, emit func(*plan.Q
 	}
 	counts := writes[0].Counts
 	if transact == nil {
-		if len(scripts) == 1 && scripts[0].Single != nil && !t.manager.engine.Persistent() {
+		if len(scripts) == 1 && scripts[0].Single != nil && !t.manager.engine.Durable() {
 			return run(ctx, t.manager.engine, scripts[0], counts)
 		}
 		transact = t.manager.engine.Transact

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"sync"
+	"sync/atomic"
 	"time"
 )
 
@@ -13,6 +14,9 @@ type client struct {
 	// driver is the login's CLIENT_APP_ID.
 	driver   string
 	requests requestLog
+	// loginParameters is what the login's reply said. parametersMoved is whether any reply has said otherwise.
+	loginParameters Parameters
+	parametersMoved atomic.Bool
 	// ctx ends with the session, which stops its statements.
 	ctx        context.Context
 	cancel     context.CancelFunc
@@ -25,7 +29,7 @@ type client struct {
 
 // admit takes charge of a new session.
 func (s *Server) admit(session Session, driver string) (*client, error) {
-	c := &client{session: session, driver: driver, lastActive: s.config.Now()}
+	c := &client{session: session, driver: driver, loginParameters: session.State().Parameters, lastActive: s.config.Now()}
 	c.ctx, c.cancel = context.WithCancel(s.stopping)
 	s.mu.Lock()
 	defer s.mu.Unlock()

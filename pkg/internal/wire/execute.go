@@ -2,6 +2,7 @@ package wire
 
 import (
 	"context"
+	"runtime"
 	"strconv"
 	"strings"
 	"time"
@@ -44,6 +45,7 @@ func (s *Server) start(c *client, sub submission) (*result.Query, error) {
 	state := c.session.State()
 	q, ctx := s.begin(c.ctx, c, state, sub.sql, sub.parameters)
 	go func() {
+		growStack()
 		defer func() { c.leave(s.config.Now()) }()
 		q.Finish(contained(s, func() (*result.Result, error) {
 			// The place is free before the client hears, and sends its next statement.
@@ -52,6 +54,14 @@ func (s *Server) start(c *client, sub submission) (*result.Query, error) {
 		}))
 	}()
 	return q, nil
+}
+
+// growStack gives a new goroutine the stack that compiling needs in one step, while there is nothing to copy.
+//
+//go:noinline
+func growStack() {
+	var frame [24 << 10]byte
+	runtime.KeepAlive(&frame)
 }
 
 func (s *Server) begin(ctx context.Context, c *client, state State, sql string, parameters Parameters) (*result.Query, context.Context) {

@@ -53,7 +53,7 @@ func (s *Server) login(r *http.Request) (*envelope, error) {
 		"token": s.sessionToken(c), "validityInSeconds": s.config.TokenLifetime / time.Second,
 		"masterToken": s.masterToken(c), "masterValidityInSeconds": s.config.IdleTimeout / time.Second,
 		"sessionId": session.ID(), "displayUserName": session.User(), "serverVersion": ServerVersion,
-		"firstLogin": false, "healthCheckInterval": 45, "parameters": parameterList(state.Parameters, nil),
+		"firstLogin": false, "healthCheckInterval": 45, "parameters": parameterList(c.loginParameters, nil),
 		"sessionInfo": object{
 			"databaseName": orNull(state.Database), "schemaName": orNull(state.Schema),
 			"warehouseName": orNull(state.Warehouse), "roleName": orNull(state.Role),

@@ -3,6 +3,7 @@ package wire
 import (
 	"encoding/json"
 	"fmt"
+	"maps"
 	"strconv"
 	"strings"
 
@@ -48,7 +49,7 @@ type parameter struct {
 func parameterList(session, request Parameters) []parameter {
 	list := make([]parameter, 0, len(session)+len(protocolParameters))
 	for name, v := range session {
-		if own, ok := request[name].(string); ok && (name == "TIMEZONE" || strings.HasSuffix(name, "_OUTPUT_FORMAT")) {
+		if own, ok := request[name].(string); ok && shapesOutput(name) {
 			v = own
 		}
 		if _, fixed := protocolParameters[name]; !fixed {
@@ -59,6 +60,25 @@ func parameterList(session, request Parameters) []parameter {
 		list = append(list, parameter{name, v})
 	}
 	return list
+}
+
+func shapesOutput(name string) bool {
+	return name == "TIMEZONE" || strings.HasSuffix(name, "_OUTPUT_FORMAT")
+}
+
+// parametersToSend is parameterList for a query's reply. The list is most of a small reply, so a
+// driver that keeps the login's is sent none while that holds. Once it has not held, every reply
+// has a list: the client may have missed any one of them.
+func (c *client) parametersToSend(session, request Parameters) []parameter {
+	holds := drivers[c.driver].keepsParameters && !c.parametersMoved.Load() && maps.Equal(session, c.loginParameters)
+	for name := range request {
+		holds = holds && !shapesOutput(name)
+	}
+	if holds {
+		return []parameter{}
+	}
+	c.parametersMoved.Store(true)
+	return parameterList(session, request)
 }
 
 // textParameter returns the first value that a layer has for name, or "".
@@ -89,8 +109,10 @@ var drivers = map[string]struct {
 	formatParameter string
 	// intervals is whether the driver knows the interval types.
 	intervals bool
+	// keepsParameters is whether it reads a result by all that it has been told, and not by that reply alone.
+	keepsParameters bool
 }{
-	"Go":              {formatParameter: "GO_QUERY_RESULT_FORMAT"},
+	"Go":              {formatParameter: "GO_QUERY_RESULT_FORMAT", keepsParameters: true},
 	"PythonConnector": {formatParameter: "PYTHON_CONNECTOR_QUERY_RESULT_FORMAT", intervals: true},
 	"PythonSnowpark":  {formatParameter: "PYTHON_CONNECTOR_QUERY_RESULT_FORMAT", intervals: true},
 	"JDBC":            {formatParameter: "JDBC_QUERY_RESULT_FORMAT", intervals: true},

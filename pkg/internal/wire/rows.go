@@ -24,7 +24,7 @@ func (s *Server) resultData(c *client, r *http.Request, q *result.Query, res *re
 	data := object{
 		"queryId": q.ID, "statementTypeId": res.Type, "version": 1,
 		"rowtype": encoder.Columns(), "queryResultFormat": encoder.Format, "total": res.Len(), "returned": res.Len(),
-		"parameters":        parameterList(state.Parameters, q.Parameters),
+		"parameters":        c.parametersToSend(state.Parameters, q.Parameters),
 		"finalDatabaseName": orNull(state.Database), "finalSchemaName": orNull(state.Schema),
 		"finalWarehouseName": orNull(state.Warehouse), "finalRoleName": orNull(state.Role),
 		"numberOfBinds": binds, "arrayBindSupported": res.Type == result.Insert && binds > 0,
