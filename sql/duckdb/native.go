@@ -86,24 +86,6 @@ func RetypeColumn(id int64, column plan.TableColumn) *Statement {
 		storedTable(id), storedColumn(column.ID), lower.Physical(column.Type))
 }
 
-// FindRow gives one row, of one BOOLEAN, if a native table has any.
-func FindRow(id int64) *Statement { return find(id, "true") }
-
-// FindNull is FindRow for the rows in which a column is NULL.
-func FindNull(id int64, column plan.TableColumn) *Statement {
-	return find(id, storedColumn(column.ID)+" IS NULL")
-}
-
-// FindTooWide is FindRow for the stored values that a NUMBER column's type cannot hold.
-func FindTooWide(id int64, column plan.TableColumn) *Statement {
-	return find(id, fmt.Sprintf("%s IS NOT NULL AND TRY_CAST(%[1]s AS DECIMAL(%d,%d)) IS NULL",
-		storedColumn(column.ID), column.Type.Precision, column.Type.Scale))
-}
-
-func find(id int64, condition string) *Statement {
-	return sqlf("SELECT true FROM %s WHERE %s LIMIT 1", storedTable(id), condition)
-}
-
 // ListTables gives the id of each native table's storage.
 func ListTables() *Statement { return listIDs(tablePrefix) }
 

@@ -210,6 +210,14 @@ func (c *Catalog) Link(id ID) *Object {
 	return nil
 }
 
+// LinkOf is Link for a database that must have one.
+func (c *Catalog) LinkOf(database *Object) (*Object, error) {
+	if link := c.Link(database.ID); link != nil {
+		return link, nil
+	}
+	return nil, sqlerr.WrongObjectType.New("Database %s is not a catalog-linked database.", Spell(database.Name))
+}
+
 // Dependents returns the Iceberg tables and linked databases that use a catalog integration or an external volume.
 func (c *Catalog) Dependents(id ID) (found []*Object) {
 	for _, link := range c.All(CatalogLinkKind) {

@@ -19,3 +19,9 @@ func (o *Object) IsRemote() bool {
 	spec, ok := o.Spec.(*IcebergTable)
 	return ok && !spec.Managed()
 }
+
+// The names that stand for the account as a catalog, and for Firn's own storage as a volume.
+const (
+	ManagedCatalog = "SNOWFLAKE"
+	ManagedVolume  = "SNOWFLAKE_MANAGED"
+)

@@ -31,7 +31,7 @@ func (s Scripter) icebergTable(object *account.Object) string {
 	add("CATALOG_TABLE_NAME", spec.Name)
 	add("CATALOG_NAMESPACE", strings.Join(spec.Namespace, "."))
 	if spec.Managed() {
-		add("CATALOG", "SNOWFLAKE")
+		add("CATALOG", account.ManagedCatalog)
 		// A table's folder ends in a dot and random characters.
 		add("BASE_LOCATION", spec.BaseLocation[:strings.LastIndex(spec.BaseLocation, ".")])
 	} else if spec.Name == "" {

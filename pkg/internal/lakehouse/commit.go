@@ -60,7 +60,7 @@ func (h *House) Commit(ctx context.Context, proposers map[account.ID]iceberg.Pro
 		if err != nil {
 			return err
 		} else if err := t.CheckDefaults(); err != nil {
-			return t.named(err)
+			return t.Blame(err)
 		}
 		tables = append(tables, t)
 	}
@@ -73,13 +73,13 @@ func (h *House) Commit(ctx context.Context, proposers map[account.ID]iceberg.Pro
 		if failure := h.pinAll(ctx, tables, []*Loaded{loaded}, queryID, with); failure != nil {
 			h.log.Warn("a commit's outcome was not recorded", "table", t.name, "error", failure)
 		}
-		return t.named(err)
+		return t.Blame(err)
 	}
 	versions := make([]*Loaded, len(tables))
 	for i, t := range tables {
 		var end func(outcome error)
 		if versions[i], end, err = t.storeManaged(ctx, proposers[t.object.ID]); err != nil {
-			return t.named(err)
+			return t.Blame(err)
 		}
 		defer func() { end(err) }()
 	}

@@ -29,7 +29,7 @@ type Loaded struct {
 func (h *House) Load(ctx context.Context, catalog *account.Catalog, object *account.Object, path string) (*Loaded, error) {
 	t := h.unparsed(catalog, object, newLiveTable())
 	loaded, err := t.load(ctx, path)
-	return loaded, t.named(err)
+	return loaded, t.Blame(err)
 }
 
 // Pin makes a loaded version that of an object which tx is about to store.
@@ -151,7 +151,7 @@ func (h *House) Refresh(ctx context.Context, id account.ID, path, queryID string
 		live.failure = err
 		live.mu.Unlock()
 	}
-	return t.named(err)
+	return t.Blame(err)
 }
 
 // FindByLocation returns the tables of a catalog whose files are in a folder.

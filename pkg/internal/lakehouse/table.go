@@ -62,7 +62,7 @@ func (h *House) Table(catalog *account.Catalog, object *account.Object) (*Table,
 	if t.live.pin != t.spec.Pin {
 		metadata, err := iceberg.ParseMetadata(t.spec.Pin.Metadata)
 		if err != nil {
-			return nil, t.named(err)
+			return nil, t.Blame(err)
 		}
 		t.live.pin, t.live.metadata = t.spec.Pin, metadata
 	}
@@ -74,8 +74,8 @@ func (h *House) unparsed(catalog *account.Catalog, object *account.Object, live 
 	return &Table{house: h, catalog: catalog, object: object, spec: object.Spec.(*account.IcebergTable), live: live, name: catalog.FullName(object)}
 }
 
-// named puts the table's name at the head of an error.
-func (t *Table) named(err error) error {
+// Blame puts the table's name at the head of an error.
+func (t *Table) Blame(err error) error {
 	if err == nil || errors.Is(err, context.Canceled) || errors.Is(err, context.DeadlineExceeded) {
 		return err
 	}
@@ -166,10 +166,10 @@ func (t *Table) Select(ctx context.Context, snapshot *iceberg.Snapshot, predicat
 		err = a.vended.Admit(ctx)
 	}
 	if err != nil {
-		return nil, t.named(err)
+		return nil, t.Blame(err)
 	}
 	selection, err := t.house.reader.Select(ctx, a.store, t.Metadata, snapshot, predicate)
-	return selection, t.named(err)
+	return selection, t.Blame(err)
 }
 
 // Lease returns an empty hold on the disk cache, which must be released.
@@ -178,7 +178,7 @@ func (h *House) Lease() *storage.Lease { return h.cache.Lease() }
 // Fetch brings some columns of a selection into local files, which stay while the lease does.
 func (t *Table) Fetch(ctx context.Context, lease *storage.Lease, selection *iceberg.Selection, ordinals []int) (*plan.Files, error) {
 	files, err := selection.Open(ctx, lease, ordinals)
-	return files, t.named(err)
+	return files, t.Blame(err)
 }
 
 // Files describes the data files of a snapshot.
@@ -188,7 +188,7 @@ func (t *Table) Files(ctx context.Context, snapshot *iceberg.Snapshot) ([]iceber
 		return nil, err
 	}
 	files, err := selection.Files(ctx)
-	return files, t.named(err)
+	return files, t.Blame(err)
 }
 
 // The states of automatic refresh.

@@ -32,14 +32,11 @@ func (t *Table) writeAccess() (access, error) {
 	return a, nil
 }
 
-// Blame puts the table's name at the head of an error.
-func (t *Table) Blame(err error) error { return t.named(err) }
-
 // Dialect returns the kind of the table's catalog. It fails if the table may not be changed.
 func (t *Table) Dialect() (catalog.Dialect, error) {
 	a, err := t.writeAccess()
 	if err != nil || a.client == nil {
-		return catalog.Standard, t.named(err)
+		return catalog.Standard, t.Blame(err)
 	}
 	return a.client.Dialect(), nil
 }
@@ -48,19 +45,19 @@ func (t *Table) Dialect() (catalog.Dialect, error) {
 func (t *Table) Change(earlier *iceberg.Change) (*iceberg.Change, error) {
 	a, err := t.writeAccess()
 	if err != nil {
-		return nil, t.named(err)
+		return nil, t.Blame(err)
 	} else if earlier == nil {
 		return t.house.reader.NewChange(a.store, t.Metadata), nil
 	}
 	change, err := earlier.Fork(t.Metadata)
-	return change, t.named(err)
+	return change, t.Blame(err)
 }
 
 // Sink returns a place for the engine to write the table's new rows, and the way to empty it.
 func (t *Table) Sink(fileBytes int64) (sink *iceberg.Sink, free func(), err error) {
 	folder := filepath.Join(t.house.scratch, rand.Text())
 	sink, err = t.NewSink(folder, fileBytes)
-	return sink, func() { t.house.leftOver(os.RemoveAll(folder)) }, t.named(err)
+	return sink, func() { t.house.leftOver(os.RemoveAll(folder)) }, t.Blame(err)
 }
 
 // leftOver notes files that could not be deleted. Nothing refers to them, and some stores allow no deletes.
@@ -127,7 +124,7 @@ func (h *House) Expire(ctx context.Context, id account.ID, expiry *iceberg.Expir
 	}
 	a, err := t.writeAccess()
 	if err != nil {
-		return 0, t.named(err)
+		return 0, t.Blame(err)
 	}
 	files, err := h.reader.Unreachable(ctx, a.store, expiry, t.Metadata)
 	if err == nil {
@@ -135,7 +132,7 @@ func (h *House) Expire(ctx context.Context, id account.ID, expiry *iceberg.Expir
 	}
 	if err != nil {
 		e := sqlerr.From(err)
-		return 0, t.named(e.Code.New("%d snapshots have expired, but not all of their files were deleted. %s", len(expiry.Expired), e.Message))
+		return 0, t.Blame(e.Code.New("%d snapshots have expired, but not all of their files were deleted. %s", len(expiry.Expired), e.Message))
 	}
 	return len(files), nil
 }

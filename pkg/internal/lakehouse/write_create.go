@@ -51,7 +51,7 @@ func (h *House) Draft(objects *account.Catalog, object *account.Object, definiti
 	if err == nil {
 		t.Metadata, err = definition.Draft()
 	}
-	return t, t.named(err)
+	return t, t.Blame(err)
 }
 
 func (t *Table) place(a access, base, fallback string) (string, error) {
@@ -84,7 +84,7 @@ func (t *Table) place(a access, base, fallback string) (string, error) {
 func (t *Table) Create(ctx context.Context, sink *iceberg.Sink, register func(*Loaded) error) (err error) {
 	a, err := t.writeAccess()
 	if err != nil {
-		return t.named(err)
+		return t.Blame(err)
 	}
 	if !t.spec.Managed() {
 		return t.createRemote(ctx, a, sink, register)
@@ -93,7 +93,7 @@ func (t *Table) Create(ctx context.Context, sink *iceberg.Sink, register func(*L
 	defer func() { t.house.conclude(ctx, change, err) }()
 	if sink != nil {
 		if _, err := change.Add(ctx, sink); err != nil {
-			return t.named(err)
+			return t.Blame(err)
 		}
 	}
 	propose := change.Propose
@@ -102,7 +102,7 @@ func (t *Table) Create(ctx context.Context, sink *iceberg.Sink, register func(*L
 	}
 	loaded, end, err := t.storeManaged(ctx, propose)
 	if err != nil {
-		return t.named(err)
+		return t.Blame(err)
 	}
 	defer func() { end(err) }()
 	return register(loaded)
@@ -119,7 +119,7 @@ func (t *Table) createRemote(ctx context.Context, a access, sink *iceberg.Sink, 
 		if !sqlerr.CommitUnknown.Is(err) {
 			t.house.leftOver(empty.Discard(calm))
 		}
-		return t.named(err)
+		return t.Blame(err)
 	}
 	var change *iceberg.Change
 	defer func() {
@@ -139,18 +139,18 @@ func (t *Table) createRemote(ctx context.Context, a access, sink *iceberg.Sink, 
 		err = sqlerr.CommitRefused.New("The catalog made it in format version %d, not %d.", loaded.metadata.FormatVersion, t.FormatVersion)
 	}
 	if err != nil {
-		return t.named(err)
+		return t.Blame(err)
 	}
 	if sink != nil {
 		created, spec := *t, *t.spec
 		spec.Pin, created.spec, created.Metadata = loaded.pin, &spec, loaded.metadata
 		change = t.house.reader.NewChange(a.store, loaded.metadata)
 		if _, err := change.Add(ctx, sink); err != nil {
-			return t.named(err)
+			return t.Blame(err)
 		}
 		filled, err := created.commitRemote(ctx, change.Propose)
 		if err != nil {
-			return t.named(err)
+			return t.Blame(err)
 		}
 		loaded = cmp.Or(filled, loaded)
 	}
@@ -161,7 +161,7 @@ func (t *Table) createRemote(ctx context.Context, a access, sink *iceberg.Sink, 
 func (t *Table) CreateNamespace(ctx context.Context) error {
 	a, err := t.writeAccess()
 	if err != nil {
-		return t.named(err)
+		return t.Blame(err)
 	}
 	if _, err = a.client.Tables(ctx, t.spec.Namespace); catalog.Refuses(err) {
 		err = a.client.CreateNamespace(ctx, t.spec.Namespace)
@@ -185,7 +185,7 @@ func (t *Table) Rename(ctx context.Context, to catalog.Name, record func() error
 		err = t.live.refreshing.take(ctx)
 	}
 	if err != nil {
-		return t.named(err)
+		return t.Blame(err)
 	}
 	defer t.live.refreshing.end()
 	if err := a.client.Rename(context.WithoutCancel(ctx), t.remoteName(), to); err != nil {

@@ -61,14 +61,17 @@ func (st *statement) namedArguments(function string, args []binder.Argument, par
 	if len(args) > len(params) {
 		return nil, sqlerr.TooManyArguments.New("too many arguments for function [%s] expected %d, got %d", function, len(params), len(args))
 	}
-	named := map[string]value.Value{}
+	named, given := map[string]value.Value{}, make([]bool, len(params))
 	for i, arg := range args {
 		if arg.Name != "" {
 			if i = slices.IndexFunc(params, func(p types.Field) bool { return p.Name == arg.Name }); i < 0 {
 				return nil, sqlerr.InvalidStatement.New("invalid argument for function [%s] unexpected argument [%s]", function, arg.Name)
 			}
 		}
-		if arg.Value.Value == nil {
+		if given[i] {
+			return nil, sqlerr.InvalidStatement.New("invalid argument for function [%s] duplicate argument [%s]", function, params[i].Name)
+		}
+		if given[i] = true; arg.Value.Value == nil {
 			continue
 		}
 		if !value.CanCast(arg.Value.Typ, params[i].Type) {

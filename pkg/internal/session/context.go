@@ -26,6 +26,9 @@ var hostFunctions = map[string]hostFunction{}
 
 // Call implements functions.Host.
 func (st *statement) Call(function string, args []value.Value) (value.Value, error) {
+	if st.manager.Strict && !st.internal && strings.HasPrefix(function, "SYSTEM$FIRN_") {
+		return nil, sqlerr.Unsupported(sqlerr.Pos{}, "%s under --strict", function)
+	}
 	if call := hostFunctions[function]; call != nil {
 		return call(st, args)
 	}

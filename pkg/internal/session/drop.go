@@ -5,6 +5,7 @@ import (
 	"fmt"
 
 	"github.com/firn-sql/firn/pkg/internal/account"
+	"github.com/firn-sql/firn/pkg/internal/draft"
 	"github.com/firn-sql/firn/pkg/internal/result"
 	"github.com/firn-sql/firn/sql/ast"
 	"github.com/firn-sql/firn/sql/sqlerr"
@@ -33,7 +34,7 @@ func (st *statement) drop(node *ast.Drop) (*result.Result, error) {
 				return err
 			}
 			if node.Restrict {
-				if err := st.checkUnreferenced(object); err != nil {
+				if err := draft.CheckUnreferenced(st.catalog, object); err != nil {
 					return err
 				}
 			}

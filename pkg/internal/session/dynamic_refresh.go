@@ -168,42 +168,16 @@ func (p *refreshPass) compute(st *statement, table *account.Object, storage acco
 		}
 		target := table.Copy()
 		target.ID = storage
-		draft := st.draftTable(target, table.Spec.(*account.Table).Copy())
-		if err := draft.follow(query.Fields); err != nil {
+		d := st.drafting().Table(target, table.Definition())
+		if err := d.Follow(query.Fields); err != nil {
 			return nil, err
 		}
-		spec = draft.spec
+		spec = d.Spec
 		spec.Dynamic.DataTimestamp, spec.Dynamic.Upstream = st.started, st.dynamicRead
-		inserted, err = draft.fill(query)
+		inserted, err = st.fill(d, query)
 		return nil, err
 	})
 	return spec, inserted, st.iceberg.blame(err)
-}
-
-// follow gives a dynamic table the columns that its query now has, as after a change under SELECT *.
-// A column whose type changes gets a new ID, so that a query compiled for the old one cannot read it.
-func (d *tableDraft) follow(fields []plan.Field) error {
-	if d.spec.Dynamic.Listed {
-		if len(fields) != len(d.spec.Columns) {
-			return sqlerr.ColumnListWidth.New("Dynamic table '%s' lists %d columns, and its query gives %d.", account.Spell(d.object.Name), len(d.spec.Columns), len(fields))
-		}
-		return nil
-	}
-	before := d.spec.Copy()
-	d.spec.Columns = nil
-	for i, field := range fields {
-		if d.spec.Column(field.Name) != nil {
-			return sqlerr.DuplicateColumn.New("duplicate column name '%s'", account.Spell(field.Name))
-		}
-		if _, err := d.addColumn(&ast.ColumnDef{Name: identOf(field.Name)}, field.Type); err != nil {
-			return err
-		}
-		if old := before.Column(field.Name); old != nil && old.Type.String() == d.spec.Columns[i].Type.String() {
-			d.spec.Columns[i] = *old
-			d.spec.LastColumnID--
-		}
-	}
-	return nil
 }
 
 var refreshColumns = show.Columns("dt_name, statistics, refreshed_dt_count:number, data_timestamp:number")

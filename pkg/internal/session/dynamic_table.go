@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"maps"
 	"regexp"
 	"slices"
 	"strconv"
@@ -12,6 +11,7 @@ import (
 	"time"
 
 	"github.com/firn-sql/firn/pkg/internal/account"
+	"github.com/firn-sql/firn/pkg/internal/draft"
 	"github.com/firn-sql/firn/pkg/internal/option"
 	"github.com/firn-sql/firn/pkg/internal/result"
 	"github.com/firn-sql/firn/pkg/internal/show"
@@ -116,15 +116,15 @@ func (st *statement) createDynamicTable(node *ast.CreateTable) (*result.Result, 
 	if node.Clone != nil {
 		return st.createNativeTable(node, object)
 	}
-	if err := cmp.Or(checkDynamicDefinition(node), st.configureNew(object, node.Options)); err != nil {
+	if err := cmp.Or(draft.CheckDynamic(node), st.configureNew(object, node.Options)); err != nil {
 		return nil, err
 	}
 	text := node.QueryText
 	if st.params.Bool(ignoreQuotedCase) {
 		text = ast.Format(node.As)
 	}
-	dynamic := &account.Dynamic{Query: text, Text: node.Text, Listed: len(node.Columns) > 0}
-	draft := st.draftTable(object, &account.Table{Dynamic: dynamic})
+	d := st.drafting().Table(object, &account.Table{Dynamic: &account.Dynamic{Query: text, Text: node.Text, Listed: len(node.Columns) > 0}})
+	dynamic := d.Spec.Dynamic
 
 	pass := st.manager.newRefreshPass(st.ctx, st.catalog.Rival(object))
 	compiler := pass.statement(object)
@@ -133,17 +133,13 @@ func (st *statement) createDynamicTable(node *ast.CreateTable) (*result.Result, 
 	if err != nil {
 		return nil, err
 	}
-	named := *node
-	if named.Columns, err = queryColumns(node, query.Fields); err != nil {
-		return nil, err
-	}
 	dynamic.Upstream = compiler.dynamicRead
-	if err := cmp.Or(draft.define(&named, query.Fields), st.settleDynamicOptions(object)); err != nil {
+	if err := cmp.Or(d.Define(node, query.Fields), st.settleDynamicOptions(object)); err != nil {
 		return nil, err
 	}
 	if object.Options[initializeOption] == "ON_SCHEDULE" {
 		return st.createObject(&node.Header, object, func(tx *account.Tx) error {
-			tx.Run(duckdb.CreateTable(int64(object.ID), draft.spec.Planned()))
+			tx.Run(duckdb.CreateTable(int64(object.ID), d.Spec.Planned()))
 			return nil
 		})
 	}
@@ -156,29 +152,6 @@ func (st *statement) createDynamicTable(node *ast.CreateTable) (*result.Result, 
 		return nil, err
 	}
 	return st.createObject(&node.Header, object, nil)
-}
-
-// checkDynamicDefinition refuses what only a table that is written to can have.
-func checkDynamicDefinition(node *ast.CreateTable) (err error) {
-	switch {
-	case node.As == nil:
-		return sqlerr.InvalidStatement.At(node.Pos(), "A dynamic table needs AS and a query.")
-	case len(node.Constraints) > 0:
-		return sqlerr.Unsupported(node.Constraints[0].Pos(), "constraints on a dynamic table")
-	}
-	for _, column := range node.Columns {
-		if column.Default != nil || column.Identity != nil {
-			return sqlerr.InvalidDefault.At(column.Pos(), "Column '%s' of a dynamic table cannot have a default.", column.Name.Name)
-		}
-	}
-	ast.Inspect(node.As, func(n ast.Node) bool {
-		switch n.(type) {
-		case *ast.Bind, *ast.Variable:
-			err = sqlerr.Unsupported(n.Pos(), "a variable in a dynamic table's definition")
-		}
-		return err == nil
-	})
-	return err
 }
 
 // settleDynamicOptions checks that the options of a table, which is not yet stored, agree, and respells its lag.
@@ -209,20 +182,6 @@ func (st *statement) settleDynamicOptions(table *account.Object) error {
 			return sqlerr.InvalidOptionValue.New("invalid value [%s] for parameter '%s': it is shorter than the %s of '%s', which the table reads",
 				text, targetLag, upstream.Options[targetLag], st.catalog.FullName(upstream))
 		}
-	}
-	return nil
-}
-
-// adoptDynamic settles what a copy of source keeps of its being dynamic.
-func (d *tableDraft) adoptDynamic(source *account.Object) error {
-	switch {
-	case d.object.Kind != account.DynamicTableKind:
-		d.spec.Dynamic = nil
-		maps.DeleteFunc(d.object.Options, func(name, _ string) bool { return refreshOptions.Find(name) != nil })
-	case source.Kind != account.DynamicTableKind:
-		return checkKind(source, kindOf(d.object))
-	default:
-		d.spec.Dynamic.MarkCloned(d.st.started)
 	}
 	return nil
 }

@@ -39,6 +39,7 @@ func (st *statement) recordScan(scanned history.Scanned) {
 }
 
 func init() {
+	hostFunctions["SYSTEM$FIRN_EMITTED_SQL"] = (*statement).emittedSQL
 	for name, selector := range map[string]string{
 		"QUERY_HISTORY": "", "QUERY_HISTORY_BY_SESSION": "SESSION_ID", "QUERY_HISTORY_BY_USER": "USER_NAME", "QUERY_HISTORY_BY_WAREHOUSE": "WAREHOUSE_NAME",
 	} {
@@ -108,4 +109,13 @@ func (st *statement) recordEnd(res *result.Result, err error) {
 	if observer := st.manager.Observer; observer != nil {
 		observer.StatementEnded(ended)
 	}
+}
+
+// emittedSQL tells the web console what a statement of the same user was compiled to.
+func (st *statement) emittedSQL(args []value.Value) (value.Value, error) {
+	found := st.manager.history.Newest(func(e *history.Entry) bool { return e.ID == args[0] && e.User == st.session.user })
+	if len(found) == 0 || found[0].Emitted() == "" {
+		return nil, nil
+	}
+	return found[0].Emitted(), nil
 }

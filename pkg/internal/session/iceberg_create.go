@@ -10,6 +10,7 @@ import (
 	"github.com/firn-sql/firn/connectors/catalog"
 	"github.com/firn-sql/firn/connectors/iceberg"
 	"github.com/firn-sql/firn/pkg/internal/account"
+	"github.com/firn-sql/firn/pkg/internal/draft"
 	"github.com/firn-sql/firn/pkg/internal/lakehouse"
 	"github.com/firn-sql/firn/pkg/internal/option"
 	"github.com/firn-sql/firn/pkg/internal/result"
@@ -17,12 +18,6 @@ import (
 	"github.com/firn-sql/firn/sql/duckdb"
 	"github.com/firn-sql/firn/sql/plan"
 	"github.com/firn-sql/firn/sql/sqlerr"
-)
-
-// The names that stand for the account as a catalog, and for Firn's own storage as a volume.
-const (
-	managedCatalog = "SNOWFLAKE"
-	managedVolume  = "SNOWFLAKE_MANAGED"
 )
 
 // The options and the parameters of writes.
@@ -67,7 +62,7 @@ func (st *statement) createNewIcebergTable(node *ast.CreateTable, object *accoun
 	switch name := st.inheritedOption(object, values, "CATALOG"); {
 	case link != nil:
 		err = st.placeLinked(node, object, link, values)
-	case name == "" || name == managedCatalog:
+	case name == "" || name == account.ManagedCatalog:
 		err = st.placeManaged(node, object, values)
 	default:
 		err = st.placeRemote(node, object, values)
@@ -78,13 +73,11 @@ func (st *statement) createNewIcebergTable(node *ast.CreateTable, object *accoun
 	if res, err := st.checkName(&node.Header, object); res != nil || err != nil {
 		return res, err
 	}
-	version, _ := st.catalog.Option(object, "ICEBERG_VERSION_DEFAULT")
-	number, err := strconv.Atoi(cmp.Or(values.Text(icebergVersion), version, "2"))
+	d, source, err := st.draftIceberg(node, object, values)
 	if err != nil {
 		return nil, err
 	}
-	draft := st.draftIceberg(object, &account.Table{}, number)
-	table, sink, err := st.draftFiles(node, object, draft)
+	table, sink, err := st.draftFiles(node, object, d)
 	if err == nil && link != nil {
 		err = st.vacateLinked(node, object, link, values.Bool(purgeOption))
 	} else if err == nil && object.IsRemote() {
@@ -95,9 +88,9 @@ func (st *statement) createNewIcebergTable(node *ast.CreateTable, object *accoun
 	}
 	var res *result.Result
 	err = table.Create(st.ctx, sink, func(loaded *lakehouse.Loaded) (err error) {
-		res, err = st.createObject(&node.Header, object, func(tx *account.Tx) error {
+		res, err = st.createCopy(&node.Header, object, source, func(tx *account.Tx) error {
 			st.manager.Lakehouse.Pin(tx, object, loaded, st.id)
-			draft.record(object)
+			d.Record(object)
 			spec := object.Spec.(*account.IcebergTable)
 			return tx.Use(spec.Integration, spec.Volume)
 		})
@@ -106,8 +99,31 @@ func (st *statement) createNewIcebergTable(node *ast.CreateTable, object *accoun
 	return res, err
 }
 
+// draftIceberg starts a new table's definition. It also returns the table that LIKE names, if any.
+func (st *statement) draftIceberg(node *ast.CreateTable, object *account.Object, values option.Values) (*draft.Iceberg, *account.Object, error) {
+	usual, _ := st.catalog.Option(object, "ICEBERG_VERSION_DEFAULT")
+	version, err := strconv.Atoi(cmp.Or(values.Text(icebergVersion), usual, "2"))
+	d := st.drafting().Iceberg(object, &account.Table{}, version)
+	if err != nil || node.Like.IsZero() {
+		return d, nil, err
+	} else if err := st.discoverNamed(node.Like); err != nil {
+		return nil, nil, err
+	}
+	source, err := st.target(ast.KindTable, node.Like, nil)
+	if err != nil {
+		return nil, nil, err
+	} else if source.Kind != account.IcebergTableKind {
+		return d, source, d.Like(node.Like, source, nil)
+	}
+	stored, err := st.manager.Lakehouse.Table(st.catalog, source)
+	if err != nil {
+		return nil, nil, err
+	}
+	return d, source, d.Like(node.Like, source, stored.Metadata)
+}
+
 // draftFiles defines a new table. If it has a query, that runs into a sink before any catalog hears of the table.
-func (st *statement) draftFiles(node *ast.CreateTable, object *account.Object, draft *icebergDraft) (*lakehouse.Table, *iceberg.Sink, error) {
+func (st *statement) draftFiles(node *ast.CreateTable, object *account.Object, d *draft.Iceberg) (*lakehouse.Table, *iceberg.Sink, error) {
 	b, query := st.binder(), &plan.Query{}
 	var err error
 	if node.As != nil {
@@ -115,11 +131,10 @@ func (st *statement) draftFiles(node *ast.CreateTable, object *account.Object, d
 			return nil, nil, err
 		}
 	}
-	partitions, err := draft.define(node, query.Fields)
+	definition, err := d.Define(node, query.Fields)
 	if err != nil {
 		return nil, nil, err
 	}
-	definition := iceberg.Definition{Columns: draft.columnSpecs(), Partitioning: partitions, Version: draft.version}
 	table, err := st.manager.Lakehouse.Draft(st.catalog, object, definition,
 		object.Spec.(*account.IcebergTable).BaseLocation, uniqueFolder(st.catalog.Path(object)[1:]...))
 	if err != nil || node.As == nil {
@@ -130,7 +145,7 @@ func (st *statement) draftFiles(node *ast.CreateTable, object *account.Object, d
 			return nil, nil, err
 		}
 	}
-	target := st.nativeTarget(draft.object)
+	target := st.nativeTarget(d.Object)
 	load, err := b.Load(target, query)
 	if err != nil {
 		return nil, nil, err
@@ -168,11 +183,11 @@ func (st *statement) placeManaged(node *ast.CreateTable, object *account.Object,
 		return sqlerr.InvalidOptionValue.New("invalid value [%s] for parameter 'BASE_LOCATION': expected a path inside the volume", base)
 	}
 	name := st.inheritedOption(object, values, "EXTERNAL_VOLUME")
-	if name == "" || name == managedVolume {
+	if name == "" || name == account.ManagedVolume {
 		object.Spec = &account.IcebergTable{BaseLocation: uniqueFolder(cmp.Or(base, object.Name))}
 		return nil
 	} else if node.Transient {
-		return sqlerr.InvalidStatement.At(node.Pos(), "Only an Iceberg table on the volume %s can be TRANSIENT.", managedVolume)
+		return sqlerr.InvalidStatement.At(node.Pos(), "Only an Iceberg table on the volume %s can be TRANSIENT.", account.ManagedVolume)
 	}
 	volume, err := st.scope().find(account.ExternalVolumeKind, []string{name})
 	if err != nil {
@@ -207,7 +222,7 @@ func (st *statement) placeRemote(node *ast.CreateTable, object *account.Object, 
 	}
 	object.Spec = &account.IcebergTable{
 		Integration: integration.ID, Volume: volume, AutoRefresh: values.Bool("AUTO_REFRESH"), BaseLocation: values.Text("BASE_LOCATION"),
-		Namespace: namespace, Name: cmp.Or(values.Text("CATALOG_TABLE_NAME"), storedName(identOf(object.Name), true)),
+		Namespace: namespace, Name: cmp.Or(values.Text("CATALOG_TABLE_NAME"), draft.StoredName(draft.Ident(object.Name), true)),
 	}
 	return values.Forbid("a table outside a catalog-linked database", "METADATA_FILE_PATH", "METADATA_FILE_NAME", purgeOption)
 }
@@ -223,7 +238,7 @@ func (st *statement) cloneIcebergTable(node *ast.CreateTable, object *account.Ob
 	case source.IsRemote() || st.catalog.Link(object.Parent) != nil:
 		return nil, sqlerr.InvalidStatement.At(node.Clone.Pos(), "Only an Iceberg table whose CATALOG is SNOWFLAKE can be cloned, and only into an ordinary database.")
 	case source.Spec.(*account.IcebergTable).Volume == 0 && source.Transient != object.Transient:
-		return nil, sqlerr.InvalidStatement.At(node.Clone.Pos(), "An Iceberg table on the volume %s and its clone must both be transient, or both permanent.", managedVolume)
+		return nil, sqlerr.InvalidStatement.At(node.Clone.Pos(), "An Iceberg table on the volume %s and its clone must both be transient, or both permanent.", account.ManagedVolume)
 	}
 	if err := values.Forbid("a clone", "CATALOG", "EXTERNAL_VOLUME", "BASE_LOCATION", icebergVersion, purgeOption,
 		"CATALOG_TABLE_NAME", "CATALOG_NAMESPACE", "METADATA_FILE_PATH", "METADATA_FILE_NAME", "AUTO_REFRESH"); err != nil {

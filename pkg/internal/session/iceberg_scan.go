@@ -1,7 +1,6 @@
 package session
 
 import (
-	"cmp"
 	"slices"
 	"strings"
 	"time"
@@ -36,7 +35,7 @@ func (st *statement) icebergRelation(object *account.Object, travel *binder.Time
 	}
 	read := &icebergRead{object: object, table: table, snapshot: table.Current, past: travel != nil}
 	if travel != nil {
-		if read.snapshot, err = (timeline{st, object, table}).find(travel); err != nil {
+		if read.snapshot, err = st.travelTo(table, travel); err != nil {
 			return binder.Relation{}, err
 		}
 	}
@@ -114,22 +113,12 @@ func (r *icebergReads) blame(err error) error {
 	return sqlerr.ParquetInvalid.New("Iceberg table %s: A data file is corrupt: its pages cannot be decoded.", strings.Join(slices.Compact(r.names), " or "))
 }
 
-// timeline finds the snapshots of one table that AT and BEFORE mean.
-type timeline struct {
-	st     *statement
-	object *account.Object
-	table  *lakehouse.Table
-}
-
-func (t timeline) unavailable(why string, args ...any) error {
-	return sqlerr.TimeTravelUnavailable.New("Time travel data is not available for table %s. "+why, append([]any{t.st.catalog.FullName(t.object)}, args...)...)
-}
-
 var travelTypes = map[string]types.Type{
 	"TIMESTAMP": types.Of(types.TimestampLTZ), "OFFSET": types.NumberOf(18, 6), "VERSION": types.NumberOf(19, 0).Narrowed(),
 }
 
-func (t timeline) find(travel *binder.TimeTravel) (*iceberg.Snapshot, error) {
+// travelTo returns the snapshot that AT or BEFORE means.
+func (st *statement) travelTo(table *lakehouse.Table, travel *binder.TimeTravel) (*iceberg.Snapshot, error) {
 	typ, ok := travelTypes[travel.Kind]
 	if !ok {
 		typ = types.Of(types.Varchar)
@@ -137,72 +126,24 @@ func (t timeline) find(travel *binder.TimeTravel) (*iceberg.Snapshot, error) {
 	if travel.Value.Value == nil || !value.CanCast(travel.Value.Typ, typ) {
 		return nil, sqlerr.InvalidOptionValue.New("invalid value for parameter '%s': expected a %s that is not NULL", travel.Kind, typ.Kind)
 	}
-	v, err := value.Caster(travel.Value.Typ, typ, t.st.settings)(travel.Value.Value)
+	v, err := value.Caster(travel.Value.Typ, typ, st.settings)(travel.Value.Value)
 	if err != nil {
 		return nil, err
 	}
 	switch travel.Kind {
 	case "TIMESTAMP":
-		return t.at(v.(value.Timestamp).Time(time.UTC), travel.Before)
+		return table.At(v.(value.Timestamp).Time(time.UTC), travel.Before, st.manager.Strict)
 	case "OFFSET":
 		micros, _ := v.(value.Decimal).Unscaled()
-		return t.at(time.UnixMicro(t.st.started.UnixMicro()+micros), travel.Before)
+		return table.At(time.UnixMicro(st.started.UnixMicro()+micros), travel.Before, st.manager.Strict)
 	case "STATEMENT":
-		return t.atStatement(v.(string), travel.Before)
+		return table.AtStatement(v.(string), travel.Before)
 	}
 	if travel.Before {
 		return nil, sqlerr.InvalidStatement.New("BEFORE cannot be used with %s. Use AT.", travel.Kind)
 	} else if id, ok := v.(value.Decimal); ok {
 		n, _ := id.Int64()
-		return t.snapshot(&n)
+		return table.AtVersion(&n)
 	}
-	for _, ref := range t.table.Refs {
-		if ref.Name == v && (ref.Tag || travel.Kind == "VERSION_REF") {
-			return t.snapshot(&ref.SnapshotID)
-		}
-	}
-	return nil, t.unavailable("It has no %s named '%s'.", map[string]string{"VERSION_TAG": "tag", "VERSION_REF": "tag or branch"}[travel.Kind], v)
-}
-
-func (t timeline) snapshot(id *int64) (*iceberg.Snapshot, error) {
-	if id == nil {
-		return nil, nil
-	} else if s := t.table.Snapshot(*id); s != nil {
-		return s, nil
-	}
-	return nil, t.unavailable("Snapshot %d does not exist, or has expired.", *id)
-}
-
-// at follows Snowflake: by default a snapshot counts from when a refresh brought it in.
-// For a time before the table was created here, where Snowflake fails, it counts from its commit.
-func (t timeline) at(when time.Time, before bool) (*iceberg.Snapshot, error) {
-	if when.After(time.Now()) {
-		return nil, sqlerr.TimeTravelUnavailable.New("Future data is not yet available for table %s.", t.st.catalog.FullName(t.object))
-	} else if before {
-		when = when.Add(-time.Nanosecond)
-	}
-	source, _ := t.st.catalog.Option(t.object, timestampSource)
-	if source == "ICEBERG_METADATA" || when.Before(t.object.Created.Truncate(time.Millisecond)) && !t.st.manager.Strict {
-		if s := t.table.SnapshotAt(when); s != nil {
-			return s, nil
-		}
-		return nil, t.unavailable("The requested time is before its oldest snapshot.")
-	}
-	for _, refresh := range slices.Backward(t.object.Spec.(*account.IcebergTable).History) {
-		if !refresh.Time.Truncate(time.Millisecond).After(when) {
-			return t.snapshot(refresh.SnapshotID)
-		}
-	}
-	return nil, t.unavailable("The requested time is before the oldest refresh on record. Set %s = 'ICEBERG_METADATA' to use the times of its commits.", timestampSource)
-}
-
-func (t timeline) atStatement(id string, before bool) (*iceberg.Snapshot, error) {
-	history := t.object.Spec.(*account.IcebergTable).History
-	switch i := slices.IndexFunc(history, func(r account.Refresh) bool { return id != "" && r.QueryID == id }); {
-	case i > 0 && before:
-		return t.snapshot(history[i-1].SnapshotID)
-	case i >= 0 && !before:
-		return t.snapshot(history[i].SnapshotID)
-	}
-	return nil, t.unavailable("Statement %s is not a refresh of it that is on record, or nothing is on record before it.", cmp.Or(id, "''"))
+	return table.AtRef(v.(string), travel.Kind == "VERSION_REF")
 }

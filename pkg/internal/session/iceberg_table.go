@@ -9,6 +9,7 @@ import (
 	"github.com/firn-sql/firn/connectors/catalog"
 	"github.com/firn-sql/firn/connectors/storage"
 	"github.com/firn-sql/firn/pkg/internal/account"
+	"github.com/firn-sql/firn/pkg/internal/inspect"
 	"github.com/firn-sql/firn/pkg/internal/lakehouse"
 	"github.com/firn-sql/firn/pkg/internal/option"
 	"github.com/firn-sql/firn/pkg/internal/param"
@@ -23,7 +24,10 @@ func init() {
 		Kind: account.IcebergTableKind, also: []ast.ObjectKind{ast.KindTable}, swaps: true,
 		options: icebergTableOptions, configure: configureIcebergTable,
 		alter: (*statement).alterIcebergTable, describe: (*statement).describeIcebergTable, relation: (*statement).icebergRelation,
-		plural: "ICEBERG TABLES", row: icebergTableRow,
+		plural: "ICEBERG TABLES",
+		row: func(st *statement, table *account.Object, row show.Row) error {
+			return st.inspecting(table).AddTableCells(row)
+		},
 		columns: show.Columns(`created_on:time, name, database_name, schema_name, owner, external_volume_name, catalog_name,
 			iceberg_table_type=UNMANAGED, catalog_table_name, catalog_namespace, base_location, can_write_metadata=N, comment, name_mapping,
 			owner_role_type, catalog_sync_name=, auto_refresh_status=, partition_specs, current_partition_spec_id:number,
@@ -31,11 +35,9 @@ func init() {
 	})
 }
 
-const timestampSource = "TIME_TRAVEL_TIMESTAMP_SOURCE"
-
 // icebergTableParameters are kept in Object.Options, where a container's apply too.
 var icebergTableParameters = option.Table{
-	*param.Options(param.Object).Find(timestampSource),
+	*param.Options(param.Object).Find(lakehouse.TimestampSource),
 	*param.Options(param.Object).Find(account.RetentionOption),
 	{Name: "REPLACE_INVALID_CHARACTERS", Type: option.Bool, Default: "false", Unsupported: true},
 	*param.Options(param.Object).Find(targetFileSize),
@@ -119,7 +121,7 @@ func (st *statement) createIcebergTable(node *ast.CreateTable) (*result.Result, 
 // The volume is 0 where the catalog is to vend credentials.
 func (st *statement) icebergAccess(object *account.Object, values option.Values) (integration *account.Object, volume account.ID, err error) {
 	inherited := func(name string) string { return st.inheritedOption(object, values, name) }
-	if name := inherited("CATALOG"); name == "" || name == managedCatalog {
+	if name := inherited("CATALOG"); name == "" || name == account.ManagedCatalog {
 		return nil, 0, sqlerr.MissingOption.New("CATALOG must name a catalog integration, except for a new table with a column list, AS SELECT or LIKE.")
 	} else if integration, err = st.scope().find(account.CatalogIntegrationKind, []string{name}); err != nil {
 		return nil, 0, err
@@ -281,57 +283,12 @@ func (st *statement) refreshIcebergTable(table *account.Object, command *ast.Com
 	return executed(result.DDL), nil
 }
 
-func icebergTableRow(st *statement, object *account.Object, row show.Row) error {
-	table, err := st.manager.Lakehouse.Table(st.catalog, object)
-	if err != nil {
-		return err
-	}
-	spec := object.Spec.(*account.IcebergTable)
-	for column, id := range map[string]account.ID{"catalog_name": spec.Integration, "external_volume_name": spec.Volume} {
-		if used := st.catalog.Get(id); used != nil && id != 0 {
-			row[column] = used.Name
-		}
-	}
-	if _, err := table.Dialect(); err == nil {
-		row["can_write_metadata"] = "Y"
-	}
-	if spec.Managed() {
-		row["catalog_name"], row["iceberg_table_type"] = managedCatalog, "MANAGED"
-		row["external_volume_name"] = cmp.Or[any](row["external_volume_name"], managedVolume)
-	}
-	row["kind"], row["is_iceberg"] = "TABLE", "Y"
-	row["catalog_table_name"], row["catalog_namespace"] = show.OrNull(spec.Name), show.OrNull(strings.Join(spec.Namespace, "."))
-	row["base_location"], row["name_mapping"] = show.OrNull(spec.BaseLocation), show.OrNull(table.NameMapping)
-	row["partition_specs"], row["current_partition_spec_id"], row["iceberg_table_format_version"] = table.Specs, table.SpecID, table.FormatVersion
-	if spec.AutoRefresh {
-		row["auto_refresh_status"] = refreshStatus(spec, table)
-	}
-	row["rows"], row["bytes"] = table.Totals()
-	return nil
-}
-
-var icebergColumnProperties = show.Columns(`name, type, source iceberg type, kind=COLUMN, null?, default, primary key=N, unique key=N,
-	check, expression, comment, policy name, privacy domain, name mapping, write default`)
-
 func (st *statement) describeIcebergTable(node *ast.Describe, object *account.Object) (*result.Result, error) {
 	if node.Kind != ast.KindIcebergTable {
 		return st.describeRelation(node, object)
 	} else if _, err := st.options("DESCRIBE").Create(describeOptions, node.Options); err != nil {
 		return nil, err
 	}
-	table, err := st.manager.Lakehouse.Table(st.catalog, object)
-	if err != nil {
-		return nil, err
-	}
-	var rows []show.Row
-	spec := object.Spec.(*account.IcebergTable)
-	defined := spec.Definition()
-	for _, c := range table.Columns(spec.KeepsCase()) {
-		rows = append(rows, show.Row{
-			"name": c.Name, "type": c.Type, "source iceberg type": c.SourceType, "null?": show.YN(!c.NotNull), "comment": show.OrNull(c.Comment),
-			"primary key": show.YN(defined.InKey(c.ID, ast.PrimaryKey)), "unique key": show.YN(defined.InKey(c.ID, ast.Unique)),
-			"write default": show.OrNull(table.WriteDefault(c.ID)),
-		})
-	}
-	return tabulate(result.Describe, icebergColumnProperties, rows), nil
+	rows, err := st.inspecting(object).Describe()
+	return tabulate(result.Describe, inspect.DescribeColumns, rows), err
 }

@@ -188,11 +188,15 @@ func (st *statement) stage(write *plan.Write) (counts []int64, err error) {
 		return nil, err
 	}
 	err = st.manager.Engine.Transact(st.ctx, func(tx *engine.Tx) (err error) {
-		exec := func(s *duckdb.Statement) error {
-			_, err := tx.Exec(st.ctx, s)
-			return err
+		exec := func(statements []*duckdb.Statement) error {
+			for _, s := range statements {
+				if _, err := tx.Exec(st.ctx, s); err != nil {
+					return err
+				}
+			}
+			return nil
 		}
-		if err := each(script.Prepare, exec); err != nil {
+		if err := exec(script.Prepare); err != nil {
 			return err
 		}
 		if script.Count != nil {
@@ -209,7 +213,7 @@ func (st *statement) stage(write *plan.Write) (counts []int64, err error) {
 				counts = append(counts, added*int64(len(write.Counts[i].Terms)))
 			}
 		}
-		return each(script.Finish, exec)
+		return exec(script.Finish)
 	})
 	return counts, err
 }

@@ -1,77 +1,63 @@
 package session
 
 import (
-	"cmp"
-	"slices"
-	"strconv"
-
-	"github.com/firn-sql/firn/connectors/iceberg"
 	"github.com/firn-sql/firn/pkg/internal/account"
-	"github.com/firn-sql/firn/pkg/internal/history"
-	"github.com/firn-sql/firn/pkg/internal/show"
+	"github.com/firn-sql/firn/pkg/internal/inspect"
+	"github.com/firn-sql/firn/sql/ast"
+	"github.com/firn-sql/firn/sql/binder"
+	"github.com/firn-sql/firn/sql/plan"
 	"github.com/firn-sql/firn/sql/sqlerr"
+	"github.com/firn-sql/firn/sql/types"
 	"github.com/firn-sql/firn/sql/value"
 )
 
-// These functions tell the web console what Snowflake has no statement for.
 func init() {
-	hostFunctions["SYSTEM$FIRN_EMITTED_SQL"] = (*statement).emittedSQL
-	onObject("SYSTEM$FIRN_SNAPSHOTS", account.IcebergTableKind, (*statement).snapshotsJSON)
-	onObject("SYSTEM$FIRN_PARTITIONS", account.IcebergTableKind, (*statement).partitionsJSON)
-	for _, name := range []string{"SYSTEM$FIRN_EMITTED_SQL", "SYSTEM$FIRN_SNAPSHOTS", "SYSTEM$FIRN_PARTITIONS"} {
-		run := hostFunctions[name]
+	for name, function := range inspect.Functions {
 		hostFunctions[name] = func(st *statement, args []value.Value) (value.Value, error) {
-			if st.manager.Strict && !st.internal {
-				return nil, sqlerr.Unsupported(sqlerr.Pos{}, "%s under --strict", name)
+			request, err := st.inspectNamed(function.Kind, args[0].(string))
+			if err != nil {
+				return nil, err
 			}
-			return run(st, args)
+			request.Args = args[1:]
+			return function.Run(request)
+		}
+	}
+	for name, function := range inspect.TableFunctions {
+		informationFunctions[name] = func(sc scope, args []binder.Argument) (*plan.Table, error) {
+			return sc.st.inspectTable(name, function, args)
 		}
 	}
 }
 
-func (st *statement) emittedSQL(args []value.Value) (value.Value, error) {
-	found := st.manager.history.Newest(func(e *history.Entry) bool { return e.ID == args[0] && e.User == st.session.user })
-	if len(found) == 0 || found[0].Emitted() == "" {
-		return nil, nil
+func (st *statement) inspecting(object *account.Object) inspect.Request {
+	return inspect.Request{
+		Ctx: st.ctx, House: st.manager.Lakehouse, Catalog: st.catalog, Object: object, Zone: st.settings.Zone, Strict: st.manager.Strict,
 	}
-	return found[0].Emitted(), nil
 }
 
-func (st *statement) snapshotsJSON(object *account.Object, _ []value.Value) (string, error) {
-	table, err := st.manager.Lakehouse.Table(st.catalog, object)
-	if err != nil {
-		return "", err
+// inspectNamed is inspecting for the object, of exactly one kind, that a function's argument names.
+func (st *statement) inspectNamed(kind *account.Kind, name string) (inspect.Request, error) {
+	object, err := st.findByText(kind, name)
+	if err == nil {
+		err = checkKind(object, objectKinds[ast.ObjectKind(kind.Name)])
 	}
-	list := []map[string]any{}
-	for _, s := range slices.SortedStableFunc(slices.Values(table.Snapshots), func(a, b *iceberg.Snapshot) int {
-		return cmp.Or(cmp.Compare(b.Sequence, a.Sequence), b.Time.Compare(a.Time))
-	}) {
-		refs := []string{}
-		for _, ref := range table.Refs {
-			if ref.SnapshotID == s.ID {
-				refs = append(refs, ref.Name)
-			}
-		}
-		// The id is text, since JavaScript would round it.
-		list = append(list, map[string]any{
-			"id": strconv.FormatInt(s.ID, 10), "time": isoTime(s.Time), "current": s == table.Current, "refs": refs, "summary": s.Summary,
-		})
-	}
-	return show.JSON(list), nil
+	return st.inspecting(object), err
 }
 
-func (st *statement) partitionsJSON(object *account.Object, _ []value.Value) (string, error) {
-	table, err := st.manager.Lakehouse.Table(st.catalog, object)
+func (st *statement) inspectTable(name string, function inspect.TableFunction, arguments []binder.Argument) (*plan.Table, error) {
+	params := append([]types.Field{{Name: "TABLE_NAME", Type: types.Of(types.Varchar)}}, function.Params...)
+	args, err := st.namedArguments(name, arguments, params...)
 	if err != nil {
-		return "", err
+		return nil, err
 	}
-	selection, err := table.Select(st.ctx, table.Current, nil)
+	tableName, ok := args["TABLE_NAME"].(string)
+	if !ok {
+		return nil, sqlerr.ArgumentTypes.New("invalid argument for function [%s]: TABLE_NAME must be a table's name in a string", name)
+	}
+	request, err := st.inspectNamed(account.IcebergTableKind, tableName)
 	if err != nil {
-		return "", err
+		return nil, err
 	}
-	list := []map[string]any{}
-	for _, p := range selection.Partitions() {
-		list = append(list, map[string]any{"name": p.Name, "files": p.Files, "rows": p.Rows, "bytes": p.Bytes})
-	}
-	return show.JSON(list), nil
+	rows, err := function.Rows(request, args)
+	return function.Columns.Table(rows), err
 }

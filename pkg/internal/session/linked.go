@@ -9,11 +9,9 @@ import (
 	"github.com/firn-sql/firn/pkg/internal/account"
 	"github.com/firn-sql/firn/pkg/internal/external"
 	"github.com/firn-sql/firn/pkg/internal/result"
-	"github.com/firn-sql/firn/pkg/internal/show"
 	"github.com/firn-sql/firn/sql/ast"
 	"github.com/firn-sql/firn/sql/binder"
 	"github.com/firn-sql/firn/sql/sqlerr"
-	"github.com/firn-sql/firn/sql/value"
 )
 
 // firstSyncWait is how long a statement waits for discovery before leaving the rest to the background.
@@ -68,13 +66,6 @@ func (st *statement) syncBriefly(link *account.Object) {
 	st.refresh()
 }
 
-func (st *statement) linkOf(database *account.Object) (*account.Object, error) {
-	if link := st.catalog.Link(database.ID); link != nil {
-		return link, nil
-	}
-	return nil, sqlerr.WrongObjectType.New("Database %s is not a catalog-linked database.", account.Spell(database.Name))
-}
-
 // alterDatabase runs the actions of catalog-linked databases, and passes the others on.
 func (st *statement) alterDatabase(node *ast.Alter, database *account.Object) (*result.Result, error) {
 	if set, ok := node.Action.(*ast.SetOptions); ok && st.catalog.Link(database.ID) != nil &&
@@ -85,7 +76,7 @@ func (st *statement) alterDatabase(node *ast.Alter, database *account.Object) (*
 	if !ok || !strings.Contains(string(command.Verb), external.LinkedCatalog) && !strings.HasSuffix(string(command.Verb), "DISCOVERY") {
 		return st.alterCommon(node, database)
 	}
-	link, err := st.linkOf(database)
+	link, err := st.catalog.LinkOf(database)
 	if err != nil {
 		return nil, err
 	}
@@ -167,30 +158,4 @@ func (st *statement) discoverNamed(name ast.Name) error {
 	defer st.refresh()
 	_, err = st.scope().discover(parts)
 	return err
-}
-
-func (st *statement) linkStatus(database *account.Object, _ []value.Value) (string, error) {
-	link, err := st.linkOf(database)
-	if err != nil {
-		return "", err
-	}
-	last := st.manager.Lakehouse.LinkStatus(link.ID)
-	details := []map[string]string{}
-	for _, d := range last.Details {
-		details = append(details, map[string]string{
-			"qualifiedEntityName": d.Name, "entityDomain": d.Domain, "operation": d.Operation,
-			"errorCode": sqlerr.From(d.Err).Code.String(), "errorMessage": sqlerr.From(d.Err).Message,
-		})
-	}
-	status := map[string]any{"executionState": "RUNNING", "failureDetails": details}
-	if !last.Started.IsZero() {
-		status["lastLinkAttemptStartTime"] = isoTime(last.Started)
-	}
-	if link.Spec.(*account.CatalogLink).Suspended {
-		status["executionState"] = "SUSPENDED"
-	} else if last.Failure != nil {
-		failure := sqlerr.From(last.Failure)
-		status["executionState"], status["failedExecutionStateReason"], status["failedExecutionStateErrorCode"] = "FAILED", failure.Message, failure.Code.String()
-	}
-	return show.JSON(status), nil
 }

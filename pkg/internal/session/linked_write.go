@@ -11,6 +11,7 @@ import (
 
 	"github.com/firn-sql/firn/connectors/catalog"
 	"github.com/firn-sql/firn/pkg/internal/account"
+	"github.com/firn-sql/firn/pkg/internal/draft"
 	"github.com/firn-sql/firn/pkg/internal/lakehouse"
 	"github.com/firn-sql/firn/pkg/internal/option"
 	"github.com/firn-sql/firn/pkg/internal/result"
@@ -62,7 +63,7 @@ func (st *statement) linkedName(parent account.ID, kind *account.Kind, written a
 	if existing := st.catalog.Resolve(parent, kind, name, 0); existing != nil && !quoted {
 		return existing.Name
 	}
-	return storedName(ast.Ident{Name: name, Quoted: quoted}, st.catalog.IgnoresCase(parent))
+	return draft.StoredName(ast.Ident{Name: name, Quoted: quoted}, st.catalog.IgnoresCase(parent))
 }
 
 // placeLinked readies a table that is to be created in a linked database's catalog.

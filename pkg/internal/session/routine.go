@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/firn-sql/firn/pkg/internal/account"
+	"github.com/firn-sql/firn/pkg/internal/draft"
 	"github.com/firn-sql/firn/pkg/internal/metadata"
 	"github.com/firn-sql/firn/pkg/internal/option"
 	"github.com/firn-sql/firn/pkg/internal/result"
@@ -42,7 +43,7 @@ func (st *statement) createRoutine(node *ast.CreateRoutine) (*result.Result, err
 	if node.Secure {
 		object.SetOption(secureOption, "true")
 	}
-	routine, err := st.routineSpec(node)
+	routine, err := draft.Routine(node, st.settings.TimestampKind)
 	if err != nil {
 		return nil, err
 	}
@@ -58,43 +59,7 @@ func (st *statement) createRoutine(node *ast.CreateRoutine) (*result.Result, err
 	if err != nil {
 		return nil, err
 	}
-	return st.createObject(&node.Header, object, func(*account.Tx) error { return st.checkUnambiguous(object) })
-}
-
-func (st *statement) routineSpec(node *ast.CreateRoutine) (*account.Routine, error) {
-	routine := &account.Routine{NotNull: node.NotNull, Body: node.Body}
-	for _, list := range [][]*ast.Param{node.Params, node.ReturnColumns} {
-		seen := map[string]bool{}
-		for _, p := range list {
-			if seen[p.Name.Name] {
-				return nil, sqlerr.DuplicateColumn.At(p.Pos(), "duplicate name '%s'", account.Spell(p.Name.Name))
-			}
-			seen[p.Name.Name] = true
-		}
-	}
-	for i, p := range node.Params {
-		param := account.RoutineParam{Name: p.Name.Name, Type: st.routineType(p.Type), Out: p.Out}
-		switch {
-		case p.Default != nil && p.Out:
-			return nil, sqlerr.InvalidStatement.At(p.Pos(), "The OUT parameter '%s' can't have a default.", param.Name)
-		case p.Default != nil:
-			param.Default = p.Default.Text
-		case routine.Required() < i:
-			return nil, sqlerr.InvalidStatement.At(p.Pos(), "The required parameter '%s' can't follow an optional one.", param.Name)
-		}
-		routine.Params = append(routine.Params, param)
-	}
-	if node.Returns != nil {
-		routine.Returns = new(st.routineType(node.Returns))
-	}
-	for _, c := range node.ReturnColumns {
-		routine.Columns = append(routine.Columns, types.Field{Name: c.Name.Name, Type: st.routineType(c.Type)})
-	}
-	return routine, nil
-}
-
-func (st *statement) routineType(name *ast.TypeName) types.Type {
-	return name.Resolve(st.settings.TimestampKind)
+	return st.createObject(&node.Header, object, func(*account.Tx) error { return draft.CheckUnambiguous(object, st.overloadsOf(object)) })
 }
 
 func (st *statement) checkFunction(object *account.Object) error {
@@ -110,20 +75,6 @@ func (st *statement) checkFunction(object *account.Object) error {
 	return binder.New(context).CheckRoutine(st.bindable(object))
 }
 
-// checkUnambiguous refuses a routine if defaults would let one call mean both it and another.
-func (st *statement) checkUnambiguous(object *account.Object) error {
-	mine := metadata.RoutineOf(object)
-	for _, rival := range st.overloadsOf(object) {
-		theirs := metadata.RoutineOf(rival)
-		shortest := max(mine.Required(), theirs.Required())
-		if rival.Overload != object.Overload && shortest <= min(len(mine.Params), len(theirs.Params)) &&
-			account.Overload(mine.ParamTypes()[:shortest]) == account.Overload(theirs.ParamTypes()[:shortest]) {
-			return sqlerr.InvalidStatement.New("Cannot overload %s '%s' as it would cause ambiguous %[1]s overloading.", object.Kind.Name, object.Name)
-		}
-	}
-	return nil
-}
-
 // overloadsOf returns the routines that share an object's name and schema, temporary ones first.
 func (st *statement) overloadsOf(object *account.Object) []*account.Object {
 	return st.catalog.Named(object.Parent, object.Kind, object.Name, st.session.id)
@@ -135,7 +86,7 @@ func (st *statement) pickOverload(overloads []*account.Object, signature *ast.Si
 	}
 	params := make([]types.Type, len(signature.Types))
 	for i, name := range signature.Types {
-		params[i] = st.routineType(name)
+		params[i] = name.Resolve(st.settings.TimestampKind)
 	}
 	overload := account.Overload(params)
 	if i := slices.IndexFunc(overloads, func(o *account.Object) bool { return o.Overload == overload }); i >= 0 {

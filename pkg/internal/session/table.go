@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/firn-sql/firn/pkg/internal/account"
+	"github.com/firn-sql/firn/pkg/internal/draft"
 	"github.com/firn-sql/firn/pkg/internal/option"
 	"github.com/firn-sql/firn/pkg/internal/param"
 	"github.com/firn-sql/firn/pkg/internal/result"
@@ -53,6 +54,17 @@ func (st *statement) nativeRelation(table *account.Object, travel *binder.TimeTr
 
 func errTimeTravel(pos sqlerr.Pos) error {
 	return sqlerr.Unsupported(pos, "time travel on native tables")
+}
+
+// drafting returns what package draft needs of the statement as it is now.
+func (st *statement) drafting() draft.Env {
+	return draft.Env{
+		Account: st.manager.Account, Catalog: st.catalog, Session: st.session.id, Now: st.started, OrderedSequences: st.ordersSequences(),
+		Bindings: st.binderContext, Target: st.nativeTarget,
+		FindTable:    func(name ast.Name) (*account.Object, error) { return st.target(ast.KindTable, name, nil) },
+		FindSequence: func(name []string) (*account.Object, error) { return st.scope().find(account.SequenceKind, name) },
+		Container:    func(name []string) (account.ID, error) { return st.scope().parent(account.TableKind, name) },
+	}
 }
 
 // openTables readies native tables, and frees the storage of those that a crash left half made.

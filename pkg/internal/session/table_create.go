@@ -2,23 +2,23 @@ package session
 
 import (
 	"context"
+	"maps"
 	"reflect"
-	"slices"
 
 	"github.com/firn-sql/firn/pkg/internal/account"
+	"github.com/firn-sql/firn/pkg/internal/draft"
 	"github.com/firn-sql/firn/pkg/internal/result"
 	"github.com/firn-sql/firn/sql/ast"
 	"github.com/firn-sql/firn/sql/duckdb"
 	"github.com/firn-sql/firn/sql/plan"
 	"github.com/firn-sql/firn/sql/sqlerr"
-	"github.com/firn-sql/firn/sql/types"
 )
 
 func init() { handle(result.DDL, (*statement).createTable) }
 
 func (st *statement) createTable(node *ast.CreateTable) (_ *result.Result, err error) {
 	if node.Template != nil {
-		if node, err = st.expandTemplate(node); err != nil {
+		if node, err = st.drafting().ExpandTemplate(node); err != nil {
 			return nil, err
 		}
 	}
@@ -41,17 +41,9 @@ func (st *statement) createTable(node *ast.CreateTable) (_ *result.Result, err e
 	return st.createNativeTable(node, object)
 }
 
-func (st *statement) createNativeTable(node *ast.CreateTable, object *account.Object) (_ *result.Result, err error) {
-	draft := st.draftTable(object, &account.Table{})
-	var source *account.Object
-	switch {
-	case node.Clone != nil && node.Clone.At != nil:
-		return nil, errTimeTravel(node.Clone.At.Pos())
-	case node.Clone != nil:
-		source, err = draft.copyOf(node.Clone.Source, true)
-	case !node.Like.IsZero():
-		_, err = draft.copyOf(node.Like, false)
-	}
+func (st *statement) createNativeTable(node *ast.CreateTable, object *account.Object) (*result.Result, error) {
+	d := st.drafting().Table(object, &account.Table{})
+	source, err := st.copyDefinition(node, d)
 	if err == nil {
 		err = st.configureNew(object, node.Options)
 	}
@@ -62,107 +54,70 @@ func (st *statement) createNativeTable(node *ast.CreateTable, object *account.Ob
 		return nil, err
 	}
 	if node.As != nil {
-		return st.createTableAs(node, draft)
+		return st.createTableAs(node, d)
 	}
-	if err := draft.define(node, nil); err != nil {
+	if err := d.Define(node, nil); err != nil {
 		return nil, err
 	}
-	storage := duckdb.CreateTable(int64(object.ID), draft.spec.Planned())
-	if source != nil {
-		storage = duckdb.CopyTable(int64(object.ID), int64(source.ID))
-	}
-	return st.createObject(&node.Header, object, func(tx *account.Tx) error {
-		if source != nil && st.catalog.Get(source.ID) != nil && !sameColumns(st.catalog.Get(source.ID), source) {
+	return st.createCopy(&node.Header, object, source, func(tx *account.Tx) error {
+		if node.Clone == nil {
+			tx.Run(duckdb.CreateTable(int64(object.ID), d.Spec.Planned()))
+			return d.Create(tx)
+		}
+		if latest := tx.Get(source.ID); latest != nil && !reflect.DeepEqual(latest.Definition().Columns, source.Definition().Columns) {
 			return sqlerr.InvalidStatement.New("Table '%s' was altered while it was being cloned.", account.Spell(source.Name))
 		}
 		// The copy comes first, since replacing the source itself may free its storage.
-		tx.RunFirst(storage)
-		return draft.create(tx)
+		tx.RunFirst(duckdb.CopyTable(int64(object.ID), int64(source.ID)))
+		return d.Create(tx)
 	})
 }
 
-func sameColumns(a, b *account.Object) bool {
-	return reflect.DeepEqual(a.Spec.(*account.Table).Columns, b.Spec.(*account.Table).Columns)
-}
-
-// copyOf gives the draft the definition of another table, for LIKE or CLONE.
-func (d *tableDraft) copyOf(name ast.Name, clone bool) (*account.Object, error) {
-	source, err := d.st.target(ast.KindTable, name, nil)
+// copyDefinition starts a draft from the table that LIKE or CLONE names, and returns that. It is nil if there is neither.
+func (st *statement) copyDefinition(node *ast.CreateTable, d *draft.Table) (*account.Object, error) {
+	name := node.Like
+	if node.Clone != nil {
+		if name = node.Clone.Source; node.Clone.At != nil {
+			return nil, errTimeTravel(node.Clone.At.Pos())
+		}
+	} else if name.IsZero() {
+		return nil, nil
+	}
+	source, err := st.target(ast.KindTable, name, nil)
 	switch {
 	case err != nil:
 		return nil, err
 	case !source.IsNative():
 		return nil, sqlerr.Unsupported(name.Pos(), "CREATE TABLE LIKE or CLONE of an %s", source.Kind.Name)
-	case clone && source.IsTemporary() && !d.object.IsTemporary() && !d.object.Transient:
-		return nil, sqlerr.InvalidStatement.New("Temp table cannot be cloned to a permanent table; clone to a transient table instead.")
-	case clone && source.Transient && !d.object.IsTemporary() && !d.object.Transient:
-		return nil, sqlerr.InvalidStatement.New("Transient object cannot be cloned to a permanent object.")
+	case d.Object.Kind == account.DynamicTableKind && source.Kind != d.Object.Kind:
+		return nil, checkKind(source, kindOf(d.Object))
 	}
-	replacements := map[account.ID]account.ID{source.ID: d.object.ID}
-	for _, identity := range d.st.catalog.List(source.ID, account.IdentityKind, d.st.session.id) {
-		sequence := *identity.Spec.(*account.Sequence)
-		if sequence.Resume = sequence.Start; clone {
-			sequence.Resume = d.st.manager.Account.Upcoming(identity)
-		}
-		replacements[identity.ID] = d.addIdentity(&sequence)
-	}
-	*d.spec = *source.Spec.(*account.Table).Redirected(replacements)
-	if d.spec.ReclusterSuspended = clone; clone {
-		d.object.TakeOptions(source)
-	}
-	return source, d.adoptDynamic(source)
-}
-
-// define adds what a CREATE TABLE lists. fields are those of its query, if it has one.
-func (d *tableDraft) define(node *ast.CreateTable, fields []plan.Field) error {
-	for i, def := range node.Columns {
-		var inferred types.Type
-		if fields != nil {
-			inferred = fields[i].Type
-		}
-		if d.spec.Column(def.Name.Name) != nil {
-			return sqlerr.DuplicateColumn.New("duplicate column name '%s'", account.Spell(def.Name.Name))
-		}
-		if _, err := d.addColumn(def, inferred); err != nil {
-			return err
-		}
-	}
-	if err := d.addConstraints(node.Constraints); err != nil {
-		return err
-	}
-	if len(node.ClusterBy) > 0 {
-		if err := d.cluster(node.ClusterBy); err != nil {
-			return err
-		}
-	}
-	return nil
+	err = d.CopyOf(source, node.Clone != nil)
+	maps.DeleteFunc(d.Object.Options, func(name, _ string) bool { return kindOf(d.Object).options.Find(name) == nil })
+	return source, err
 }
 
 // createTableAs fills the table's storage before the catalog hears of it, so that
 // a long query keeps no other DDL waiting.
-func (st *statement) createTableAs(node *ast.CreateTable, draft *tableDraft) (*result.Result, error) {
+func (st *statement) createTableAs(node *ast.CreateTable, d *draft.Table) (*result.Result, error) {
 	query, err := st.bindQuery(node.As)
 	if err != nil {
 		return nil, err
 	}
-	named := *node
-	if named.Columns, err = queryColumns(node, query.Fields); err != nil {
+	if err := d.Define(node, query.Fields); err != nil {
 		return nil, err
 	}
-	if err := draft.define(&named, query.Fields); err != nil {
+	if _, err := st.fill(d, query); err != nil {
 		return nil, err
 	}
-	if _, err := draft.fill(query); err != nil {
-		return nil, err
-	}
-	return st.createObject(&node.Header, draft.object, draft.create)
+	return st.createObject(&node.Header, d.Object, d.Create)
 }
 
 // fill makes the draft's storage and inserts a query's rows, which it counts. The
 // storage is freed when the statement ends, unless the catalog then has the draft's ID.
-func (d *tableDraft) fill(query *plan.Query) (int64, error) {
-	st, id := d.st, d.object.ID
-	load, err := st.binder().Load(st.nativeTarget(d.object), query)
+func (st *statement) fill(d *draft.Table, query *plan.Query) (int64, error) {
+	id := d.Object.ID
+	load, err := st.binder().Load(st.nativeTarget(d.Object), query)
 	if err != nil {
 		return 0, err
 	}
@@ -174,7 +129,7 @@ func (d *tableDraft) fill(query *plan.Query) (int64, error) {
 			st.manager.Log.Error("freeing a table that was not created", "error", err)
 		}
 	})
-	if _, err := st.manager.Engine.Exec(st.ctx, duckdb.CreateTable(int64(id), d.spec.Planned())); err != nil {
+	if _, err := st.manager.Engine.Exec(st.ctx, duckdb.CreateTable(int64(id), d.Spec.Planned())); err != nil {
 		return 0, err
 	}
 	counts, err := st.singleTransaction().Write(st.ctx, []*plan.Write{load}, st.emit, nil)
@@ -182,41 +137,4 @@ func (d *tableDraft) fill(query *plan.Query) (int64, error) {
 		return 0, err
 	}
 	return counts[0], nil
-}
-
-// queryColumns returns the columns of CREATE TABLE .. AS: those listed, or else the query's.
-func queryColumns(node *ast.CreateTable, fields []plan.Field) ([]*ast.ColumnDef, error) {
-	if len(node.Columns) > 0 {
-		if len(node.Columns) != len(fields) {
-			return nil, sqlerr.ColumnListWidth.New("Invalid column definition list")
-		}
-		return node.Columns, nil
-	}
-	if hasUnnamedColumn(node.As) {
-		return nil, sqlerr.MissingColumnName.New("Missing column specification")
-	}
-	columns := make([]*ast.ColumnDef, len(fields))
-	for i, field := range fields {
-		columns[i] = &ast.ColumnDef{Loc: node.Loc, Name: ast.Ident{Loc: node.Loc, Name: field.Name}}
-	}
-	return columns, nil
-}
-
-// hasUnnamedColumn reports whether a query selects an expression with no alias.
-func hasUnnamedColumn(body ast.QueryBody) bool {
-	switch body := body.(type) {
-	case *ast.Query:
-		return hasUnnamedColumn(body.Body)
-	case *ast.SetOp:
-		return hasUnnamedColumn(body.Left)
-	case *ast.Select:
-		return slices.ContainsFunc(body.Items, func(item *ast.SelectItem) bool {
-			switch item.Expr.(type) {
-			case *ast.ColumnRef, *ast.PositionalRef, *ast.Star:
-				return false
-			}
-			return item.Alias.IsZero()
-		})
-	}
-	return false
 }

@@ -4,13 +4,13 @@ import (
 	"slices"
 
 	"github.com/firn-sql/firn/pkg/internal/account"
+	"github.com/firn-sql/firn/pkg/internal/draft"
 	"github.com/firn-sql/firn/pkg/internal/metadata"
 	"github.com/firn-sql/firn/pkg/internal/option"
 	"github.com/firn-sql/firn/pkg/internal/result"
 	"github.com/firn-sql/firn/pkg/internal/show"
 	"github.com/firn-sql/firn/sql/ast"
 	"github.com/firn-sql/firn/sql/binder"
-	"github.com/firn-sql/firn/sql/plan"
 	"github.com/firn-sql/firn/sql/sqlerr"
 )
 
@@ -48,7 +48,7 @@ func (st *statement) createView(node *ast.CreateView) (*result.Result, error) {
 	if res, err := st.checkName(&node.Header, view); res != nil || err != nil {
 		return res, err
 	}
-	query, text, err := st.viewQuery(node, view)
+	query, text, err := draft.ViewQuery(node, view.Name, st.params.Bool(ignoreQuotedCase))
 	if err != nil {
 		return nil, err
 	}
@@ -58,36 +58,12 @@ func (st *statement) createView(node *ast.CreateView) (*result.Result, error) {
 	if err != nil {
 		return nil, err
 	}
-	columns, err := viewColumns(node, bound.Fields)
+	columns, err := draft.ViewColumns(node, bound.Fields)
 	if err != nil {
 		return nil, err
 	}
 	view.Spec = &account.View{Columns: columns, Query: text, Text: node.Text}
 	return st.createObject(&node.Header, view, nil)
-}
-
-// viewQuery returns the query that a view stands for, and the text to store for it.
-func (st *statement) viewQuery(node *ast.CreateView, view *account.Object) (_ *ast.Query, text string, err error) {
-	ast.Inspect(node.Query, func(n ast.Node) bool {
-		if bind, ok := n.(*ast.Bind); ok {
-			err = sqlerr.Unsupported(bind.Pos(), "a bind variable in a view's definition")
-		}
-		return err == nil
-	})
-	query := node.Query
-	if node.Recursive {
-		self := ast.Ident{Name: view.Name, Text: view.Name, Quoted: true}
-		cte := &ast.CTE{Name: self, Query: query}
-		for _, c := range node.Columns {
-			cte.Columns = append(cte.Columns, c.Name)
-		}
-		query = &ast.Query{Recursive: true, With: []*ast.CTE{cte}, Body: &ast.Select{
-			Items: []*ast.SelectItem{{Expr: &ast.Star{}}}, From: &ast.TableRef{Name: ast.Name{Parts: []ast.Ident{self}}},
-		}}
-	} else if !st.params.Bool(ignoreQuotedCase) {
-		return query, node.QueryText, err
-	}
-	return query, ast.Format(query), err
 }
 
 // definingScope is the scope of a new view's query. It keeps the query from reading the view that it replaces.
@@ -106,29 +82,6 @@ func (d definingScope) Relation(name []string, travel *binder.TimeTravel) (binde
 		view.Catalog = definingScope{view.Catalog.(scope), d.replaced}
 	}
 	return relation, err
-}
-
-func viewColumns(node *ast.CreateView, fields []plan.Field) ([]account.ViewColumn, error) {
-	if len(node.Columns) > 0 && len(node.Columns) != len(fields) {
-		return nil, sqlerr.ColumnListWidth.New("Invalid column definition list: it names %d columns, and the query gives %d.", len(node.Columns), len(fields))
-	}
-	if len(node.Columns) == 0 && hasUnnamedColumn(node.Query) {
-		return nil, sqlerr.MissingColumnName.New("Missing column specification")
-	}
-	var columns []account.ViewColumn
-	for i, field := range fields {
-		c := account.ViewColumn{Name: field.Name, Type: field.Type.Declared(), NotNull: field.NotNull}
-		if len(node.Columns) > 0 {
-			if c.Name = node.Columns[i].Name.Name; node.Columns[i].Comment != nil {
-				c.Comment = node.Columns[i].Comment.Value
-			}
-		}
-		if slices.ContainsFunc(columns, func(other account.ViewColumn) bool { return other.Name == c.Name }) {
-			return nil, sqlerr.DuplicateColumn.New("duplicate column name '%s'", account.Spell(c.Name))
-		}
-		columns = append(columns, c)
-	}
-	return columns, nil
 }
 
 func (st *statement) viewRelation(object *account.Object, travel *binder.TimeTravel) (binder.Relation, error) {

@@ -1,4 +1,4 @@
-package session
+package draft
 
 import (
 	"slices"
@@ -12,7 +12,7 @@ import (
 )
 
 // addConstraints adds the constraints of new columns, where a primary key also means NOT NULL.
-func (d *tableDraft) addConstraints(nodes []*ast.Constraint) error {
+func (d *Table) addConstraints(nodes []*ast.Constraint) error {
 	// A foreign key may refer to a key that is written after it.
 	for _, foreign := range []bool{false, true} {
 		for _, node := range nodes {
@@ -24,7 +24,7 @@ func (d *tableDraft) addConstraints(nodes []*ast.Constraint) error {
 			}
 			if node.Kind == ast.PrimaryKey {
 				for _, name := range node.Columns {
-					d.spec.Column(name.Name).NotNull = true
+					d.Spec.Column(name.Name).NotNull = true
 				}
 			}
 		}
@@ -32,9 +32,9 @@ func (d *tableDraft) addConstraints(nodes []*ast.Constraint) error {
 	return nil
 }
 
-func (d *tableDraft) addConstraint(node *ast.Constraint) (err error) {
+func (d *Table) addConstraint(node *ast.Constraint) (err error) {
 	constraint := account.Constraint{
-		Name: node.Name.Name, Kind: node.Kind, OnUpdate: node.OnUpdate, OnDelete: node.OnDelete, Rely: node.Rely, Created: d.st.started.UTC(),
+		Name: node.Name.Name, Kind: node.Kind, OnUpdate: node.OnUpdate, OnDelete: node.OnDelete, Rely: node.Rely, Created: d.env.Now.UTC(),
 	}
 	if node.Name.IsZero() {
 		constraint.Name = "SYS_CONSTRAINT_" + uuid.NewString()
@@ -45,39 +45,32 @@ func (d *tableDraft) addConstraint(node *ast.Constraint) (err error) {
 	if d.constraintNamed(constraint.Name) != nil {
 		return sqlerr.AlreadyExists.New("Object '%s' already exists.", account.Spell(constraint.Name))
 	}
-	if node.Kind == ast.PrimaryKey && primaryKey(d.spec) != nil {
-		return sqlerr.InvalidConstraint.New("primary key already exists for table '%s'", account.Spell(d.object.Name))
+	if node.Kind == ast.PrimaryKey && primaryKey(d.Spec) != nil {
+		return sqlerr.InvalidConstraint.New("primary key already exists for table '%s'", account.Spell(d.Object.Name))
 	}
 	if node.Kind == ast.Check {
 		constraint.Check = node.Check.Text
 		var t types.Type
-		t, constraint.Columns, err = d.st.binder().RowExpr(d.st.nativeTarget(d.object), node.Check.Expr, "a CHECK constraint")
+		t, constraint.Columns, err = d.binder().RowExpr(d.target(), node.Check.Expr, "a CHECK constraint")
 		if err == nil && t.Kind != types.Boolean {
 			return sqlerr.InvalidStatement.At(node.Check.Pos(), "A CHECK constraint must be a BOOLEAN expression, not %s.", t)
 		}
 	} else {
-		constraint.Columns, err = columnIDs(d.spec, node.Columns)
+		constraint.Columns, err = columnIDs(d.Spec, node.Columns)
 	}
 	if err == nil && node.Kind == ast.ForeignKey {
 		err = d.resolveReference(&constraint, node)
 	}
-	d.spec.Constraints = append(d.spec.Constraints, constraint)
+	d.Spec.Constraints = append(d.Spec.Constraints, constraint)
 	return err
 }
 
-func (d *tableDraft) constraintNamed(name string) *account.Constraint {
-	return findConstraint(d.spec, func(c account.Constraint) bool { return c.Name == name })
+func (d *Table) constraintNamed(name string) *account.Constraint {
+	return d.Spec.FindConstraint(func(c account.Constraint) bool { return c.Name == name })
 }
 
 func primaryKey(table *account.Table) *account.Constraint {
-	return findConstraint(table, func(c account.Constraint) bool { return c.Kind == ast.PrimaryKey })
-}
-
-func findConstraint(table *account.Table, matches func(account.Constraint) bool) *account.Constraint {
-	if i := slices.IndexFunc(table.Constraints, matches); i >= 0 {
-		return &table.Constraints[i]
-	}
-	return nil
+	return table.FindConstraint(func(c account.Constraint) bool { return c.Kind == ast.PrimaryKey })
 }
 
 func columnIDs(table *account.Table, names []ast.Ident) ([]int, error) {
@@ -88,26 +81,22 @@ func columnIDs(table *account.Table, names []ast.Ident) ([]int, error) {
 			return nil, sqlerr.InvalidIdentifier.At(name.Pos(), "invalid identifier '%s'", account.Spell(name.Name))
 		}
 		if slices.Contains(ids, column.ID) {
-			return nil, sqlerr.DuplicateColumn.New("duplicate column name '%s'", account.Spell(name.Name))
+			return nil, errDuplicate(name.Name)
 		}
 		ids = append(ids, column.ID)
 	}
 	return ids, nil
 }
 
-func sameSet(a, b []int) bool {
-	return slices.Equal(slices.Sorted(slices.Values(a)), slices.Sorted(slices.Values(b)))
-}
-
 // resolveReference finds the key that a foreign key refers to.
-func (d *tableDraft) resolveReference(foreign *account.Constraint, node *ast.Constraint) error {
-	parts, err := d.st.name(node.References)
+func (d *Table) resolveReference(foreign *account.Constraint, node *ast.Constraint) error {
+	parts, err := d.binder().Name(node.References)
 	if err != nil {
 		return err
 	}
-	parent := d.object
-	if container, _ := d.st.scope().parent(account.TableKind, parts); container != parent.Parent || parts[len(parts)-1] != parent.Name {
-		if parent, err = d.st.target(ast.KindTable, node.References, nil); err != nil {
+	parent := d.Object
+	if container, _ := d.env.Container(parts); container != parent.Parent || parts[len(parts)-1] != parent.Name {
+		if parent, err = d.env.FindTable(node.References); err != nil {
 			return err
 		}
 	}
@@ -122,32 +111,30 @@ func (d *tableDraft) resolveReference(foreign *account.Constraint, node *ast.Con
 	if key := primaryKey(spec); len(node.RefColumns) == 0 && key != nil {
 		foreign.RefColumns = key.Columns
 	}
-	if findConstraint(spec, func(c account.Constraint) bool { return isKey(c) && sameSet(c.Columns, foreign.RefColumns) }) == nil {
+	if spec.KeyOn(foreign.RefColumns) == nil {
 		return sqlerr.InvalidConstraint.New("Table '%s' has no primary or unique key that matches the foreign key.", account.Spell(parent.Name))
 	}
 	if !slices.EqualFunc(foreign.Columns, foreign.RefColumns, func(own, other int) bool {
-		return d.spec.ColumnByID(own).Type.Kind == spec.ColumnByID(other).Type.Kind
+		return d.Spec.ColumnByID(own).Type.Kind == spec.ColumnByID(other).Type.Kind
 	}) {
 		return sqlerr.InvalidConstraint.New("The columns of the foreign key differ in number or type from the key of table '%s'.", account.Spell(parent.Name))
 	}
 	return nil
 }
 
-func isKey(c account.Constraint) bool { return c.Kind == ast.PrimaryKey || c.Kind == ast.Unique }
-
-func (d *tableDraft) dropConstraint(action *ast.DropConstraint) error {
-	columns, err := columnIDs(d.spec, action.Columns)
+func (d *Table) dropConstraint(action *ast.DropConstraint) error {
+	columns, err := columnIDs(d.Spec, action.Columns)
 	if err != nil {
 		return err
 	}
-	found := findConstraint(d.spec, func(c account.Constraint) bool {
+	found := d.Spec.FindConstraint(func(c account.Constraint) bool {
 		if !action.Name.IsZero() {
 			return c.Name == action.Name.Name
 		}
-		return c.Kind == action.Kind && (columns == nil || sameSet(c.Columns, columns))
+		return c.Kind == action.Kind && (columns == nil || c.Covers(columns))
 	})
 	if found == nil && action.Name.IsZero() {
-		return sqlerr.ObjectNotFound.New("Table '%s' has no such %s.", account.Spell(d.object.Name), action.Kind)
+		return sqlerr.ObjectNotFound.New("Table '%s' has no such %s.", account.Spell(d.Object.Name), action.Kind)
 	}
 	if found == nil {
 		return errNoConstraint(action.Name)
@@ -158,7 +145,7 @@ func (d *tableDraft) dropConstraint(action *ast.DropConstraint) error {
 	return nil
 }
 
-func (d *tableDraft) renameConstraint(action *ast.RenameConstraint) error {
+func (d *Table) renameConstraint(action *ast.RenameConstraint) error {
 	constraint := d.constraintNamed(action.From.Name)
 	if constraint == nil {
 		return errNoConstraint(action.From)
@@ -174,9 +161,9 @@ func errNoConstraint(name ast.Ident) error {
 	return sqlerr.ObjectNotFound.New("Constraint '%s' does not exist or not authorized.", account.Spell(name.Name))
 }
 
-func (d *tableDraft) removeConstraints(matches func(account.Constraint) bool) {
-	d.spec.Constraints = slices.DeleteFunc(d.spec.Constraints, func(c account.Constraint) bool {
-		if matches(c) && isKey(c) {
+func (d *Table) removeConstraints(matches func(account.Constraint) bool) {
+	d.Spec.Constraints = slices.DeleteFunc(d.Spec.Constraints, func(c account.Constraint) bool {
+		if matches(c) && c.IsKey() {
 			d.droppedKeys = append(d.droppedKeys, c)
 		}
 		return matches(c)
@@ -184,22 +171,22 @@ func (d *tableDraft) removeConstraints(matches func(account.Constraint) bool) {
 }
 
 // dropForeignKeys removes, from every table, the foreign keys that refer to a dropped key.
-func (d *tableDraft) dropForeignKeys(tx *account.Tx) error {
+func (d *Table) dropForeignKeys(tx *account.Tx) error {
 	if len(d.droppedKeys) == 0 {
 		return nil
 	}
 	dangles := func(foreign account.Constraint) bool {
-		return foreign.References == d.object.ID &&
-			slices.ContainsFunc(d.droppedKeys, func(key account.Constraint) bool { return sameSet(key.Columns, foreign.RefColumns) })
+		return foreign.References == d.Object.ID &&
+			slices.ContainsFunc(d.droppedKeys, func(key account.Constraint) bool { return key.Covers(foreign.RefColumns) })
 	}
-	d.spec.Constraints = slices.DeleteFunc(d.spec.Constraints, dangles)
+	d.Spec.Constraints = slices.DeleteFunc(d.Spec.Constraints, dangles)
 	return each(tx.All(account.TableKind), func(child *account.Object) error {
 		spec := child.Spec.(*account.Table)
-		if child.ID == d.object.ID || findConstraint(spec, dangles) == nil {
+		if child.ID == d.Object.ID || spec.FindConstraint(dangles) == nil {
 			return nil
 		}
 		if d.restrict {
-			return errReferenced(d.object, child)
+			return errReferenced(d.Object, child)
 		}
 		child, spec = child.Copy(), spec.Copy()
 		child.Spec, spec.Constraints = spec, slices.DeleteFunc(spec.Constraints, dangles)
@@ -207,20 +194,20 @@ func (d *tableDraft) dropForeignKeys(tx *account.Tx) error {
 	})
 }
 
-// checkUnreferenced makes DROP .. RESTRICT fail if a foreign key from outside an object refers to a table within it.
-func (st *statement) checkUnreferenced(dropped *account.Object) error {
+// CheckUnreferenced makes DROP .. RESTRICT fail if a foreign key from outside an object refers to a table within it.
+func CheckUnreferenced(catalog *account.Catalog, dropped *account.Object) error {
 	within := func(id account.ID) bool {
-		for o := st.catalog.Live(id); o != nil; o = st.catalog.Get(o.Parent) {
+		for o := catalog.Live(id); o != nil; o = catalog.Get(o.Parent) {
 			if o.ID == dropped.ID {
 				return true
 			}
 		}
 		return false
 	}
-	return each(st.catalog.All(account.TableKind), func(child *account.Object) error {
-		foreign := findConstraint(child.Spec.(*account.Table), func(c account.Constraint) bool { return within(c.References) })
+	return each(catalog.All(account.TableKind), func(child *account.Object) error {
+		foreign := child.Definition().FindConstraint(func(c account.Constraint) bool { return within(c.References) })
 		if foreign != nil && !within(child.ID) {
-			return errReferenced(st.catalog.Get(foreign.References), child)
+			return errReferenced(catalog.Get(foreign.References), child)
 		}
 		return nil
 	})
