@@ -17,7 +17,7 @@ os.environ.update(
 
 import pytest  # noqa: E402
 
-pytest.register_assert_rewrite("harness")
+pytest.register_assert_rewrite("harness", "terminal", "manual")
 
 from harness import Firn  # noqa: E402
 

@@ -35,11 +35,11 @@ def unused_port():
 class Process:
     """A server, started and awaited until its output matches a pattern."""
 
-    def __init__(self, command, ready):
+    def __init__(self, command, ready, **options):
         self._directory = tempfile.TemporaryDirectory()
         self._log = Path(self._directory.name, "log")
         with self._log.open("w") as log:
-            self._process = subprocess.Popen(command, stdout=log, stderr=log)
+            self._process = subprocess.Popen(command, stdout=log, stderr=log, **options)
         self.pid = self._process.pid
         try:
             eventually(lambda: bool(re.search(ready, self.output())) or self._process.poll() is not None, True)
@@ -82,15 +82,14 @@ class Firn(Process):
         self.port = int(self.ready[1])
         self.lake = Lake(self.ready[2]) if self.ready[2] else None
 
-    def connect(self):
+    def connect(self, **login):
         return snowflake.connector.connect(
             host="127.0.0.1",
             port=self.port,
             protocol="http",
             account="test",
-            user="test",
-            password="test",
             enable_server_session_keep_alive_auto_detection=False,
+            **(login or {"user": "test", "password": "test"}),
         )
 
     def execute(self, script):

@@ -11,7 +11,12 @@ from harness import PATIENCE_SECONDS, Demo, Firn, eventually
 pytestmark = pytest.mark.slow
 
 # With these, Chromium looks up no name and calls no service of its own.
-LOOPBACK_ONLY = ["--disable-gpu", "--disable-quic", "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"]
+LOOPBACK_ONLY = [
+    "--disable-background-networking",
+    "--disable-gpu",
+    "--disable-quic",
+    "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
+]
 
 
 @pytest.fixture(scope="module")
@@ -181,7 +186,7 @@ def test_an_iceberg_table_has_a_page(page):
 
 def test_it_shares_the_login(tab):
     with Firn("--strict", lake_port=None) as firn:
-        firn.execute("CREATE DATABASE d; CREATE USER guide PASSWORD = 'rope and axe'")
+        firn.execute("CREATE DATABASE d; CREATE TABLE t AS SELECT 1 n; CREATE USER guide PASSWORD = 'rope and axe'")
         tab.goto(f"http://127.0.0.1:{firn.port}")
         log_in(tab, "guide", "wrong")
         mentions(tab, "#login-problem", "password")
@@ -189,11 +194,11 @@ def test_it_shares_the_login(tab):
         picture(tab, "login")
 
         log_in(tab, "guide", "rope and axe")
-        run_all(tab, "SELECT CURRENT_USER()")
+        run_all(tab, "SELECT CURRENT_USER() FROM d.public.t")
         shows(tab, CELLS, ["GUIDE"])
         assert "rope" not in tab.evaluate("JSON.stringify([sessionStorage, localStorage])")
         tab.click("nav >> text=History")
-        shows(tab, "td.statement", ["SELECT CURRENT_USER()"])
+        shows(tab, "td.statement", ["SELECT CURRENT_USER() FROM d.public.t"])
         tab.click("tr.summary")
         mentions(tab, ".emitted", "SELECT")
 

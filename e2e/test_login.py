@@ -12,15 +12,7 @@ def new_key():
 
 
 def current_user(firn, **credentials):
-    with snowflake.connector.connect(
-        host="127.0.0.1",
-        port=firn.port,
-        protocol="http",
-        account="test",
-        user="guide",
-        enable_server_session_keep_alive_auto_detection=False,
-        **credentials,
-    ) as connection:
+    with firn.connect(user="guide", **credentials) as connection:
         return connection.cursor().execute("SELECT CURRENT_USER()").fetchone()[0]
 
 

@@ -1,77 +1,20 @@
-"""`firn sql` at a terminal, read through a terminal emulator, and in scripts."""
+"""`firn sql` at a terminal and in scripts."""
 
 import csv
-import fcntl
+import gzip
 import io
 import json
 import os
-import pty
-import select
 import signal
-import struct
 import subprocess
 import termios
 from decimal import Decimal
 
-import pyte
 import pytest
 from harness import BINARY, PATIENCE_SECONDS, Firn, eventually, unused_port
+from terminal import BACKSPACE, CTRL_C, CTRL_D, CTRL_E, CTRL_L, CTRL_R, ENTER, TAB, UP, Terminal
 
-UP, ENTER, TAB, BACKSPACE = "\x1b[A", "\r", "\t", "\x7f"
-CTRL_C, CTRL_D, CTRL_E, CTRL_L, CTRL_R = "\x03", "\x04", "\x05", "\x0c", "\x12"
 PROMPT = "FIRN.PUBLIC>"
-
-
-class Terminal:
-    def __init__(self, home, *flags):
-        self.screen = pyte.Screen(80, 40)
-        self.received = b""
-        self._stream = pyte.ByteStream(self.screen)
-        self._master, slave = pty.openpty()
-        fcntl.ioctl(slave, termios.TIOCSWINSZ, struct.pack("4H", 40, 80, 0, 0))
-        self.process = subprocess.Popen(
-            [BINARY, "sql", *flags],
-            stdin=slave,
-            stdout=slave,
-            stderr=slave,
-            env={**os.environ, "HOME": str(home)},
-            start_new_session=True,
-            preexec_fn=lambda: fcntl.ioctl(0, termios.TIOCSCTTY, 0),
-        )
-        self.slave = slave
-
-    def text(self):
-        while select.select([self._master], [], [], 0)[0]:
-            data = os.read(self._master, 65536)
-            self.received += data
-            self._stream.feed(data)
-        return "\n".join(line.rstrip() for line in self.screen.display).rstrip()
-
-    def type(self, keys):
-        os.write(self._master, keys.encode())
-
-    def shows(self, text):
-        eventually(lambda: text if text in self.text() else self.text(), text)
-
-    def ends_with(self, text):
-        eventually(lambda: text if self.text().endswith(text) else self.text(), text)
-
-    def run(self, keys, shown):
-        """Clear the screen, enter keys, and wait for a text and the next prompt."""
-        self.type(CTRL_L)
-        eventually(lambda: "\n" in self.text(), False)
-        self.type(keys + ENTER)
-        self.shows(shown)
-        eventually(lambda: self.text().endswith(">") and self.text().count("\n") > 0, True)
-
-    def __enter__(self):
-        return self
-
-    def __exit__(self, *_):
-        self.process.kill()
-        self.process.wait()
-        os.close(self._master)
-        os.close(self.slave)
 
 
 @pytest.fixture
@@ -99,6 +42,21 @@ def test_names_and_keywords_complete(terminal):
     terminal.ends_with(f"^C\n{PROMPT}")
     terminal.run("select listagg(query_type, ' ') from table(information_schema.query_history());", "CREATE_TABLE")
     assert "SHOW" not in terminal.text()
+
+
+def test_an_alias_completes_to_its_own_table_s_columns(terminal):
+    terminal.run("create table hut (name varchar); create table pass (number int);", "PASS successfully")
+    terminal.run("create schema elsewhere;", "FIRN.ELSEWHERE>")
+    terminal.type(f"select 1 from public.hut h join public.pass p{ENTER}on h.n{TAB} = p.n{TAB}")
+    terminal.ends_with("on h.name = p.number")
+
+
+def test_tables_and_columns_are_listed_briefly(terminal):
+    terminal.run("create iceberg table hut (beds int not null) as select 40;", "1 row")
+    terminal.run(".tables", "│ PUBLIC │ HUT  │ ICEBERG TABLE │    1 │")
+    terminal.run(f".desc{TAB} hu{TAB}", "│ BEDS │ NUMBER(10,0) │ N     │")
+    terminal.run(".describe cabin", "CABIN' does not exist")
+    terminal.run(".tables firn; drop table hut", "takes the name of a database")
 
 
 def test_completion_leaves_a_transaction_alone(terminal):
@@ -208,6 +166,68 @@ def test_a_script_stops_at_its_first_error(tmp_path):
     assert failed.stderr.startswith(f"{script}:3: error 000904")
     assert failed.stderr.endswith("   3 | SELECT 2; SELECT nope FROM t;\n" + " " * 24 + "^\n")
     assert sql("--data", tmp_path / "data", "--format", "csv", "-q", "SELECT * FROM t").stdout == "N\n1\n"
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+def test_a_script_saved_on_windows(tmp_path, encoding):
+    script = tmp_path / "huts.sql"
+    script.write_text("-- Huts\nCREATE TABLE hut AS SELECT 'Mönch\njoch' AS name;\n", encoding, newline="\r\n")
+    query = ["--format", "csv", "-q", r"SELECT name = 'Mönch\njoch' AS same FROM hut"]
+    assert sql("-f", script, "--data", tmp_path / "data").returncode == 0
+    assert sql("--data", tmp_path / "data", *query).stdout == "SAME\ntrue\n"
+    with Firn("--init", script, lake_port=None) as firn:
+        assert sql("--server", f"127.0.0.1:{firn.port}", *query).stdout == "SAME\ntrue\n"
+
+
+@pytest.mark.parametrize("encoding", ["latin-1", "utf-16-le"])
+def test_a_script_in_another_encoding_does_not_start(tmp_path, encoding):
+    script = tmp_path / "huts.sql"
+    script.write_text("SELECT 1;\nSELECT 'Mönch';\n", encoding)
+    failed = sql("-f", script)
+    assert (failed.returncode, failed.stdout) == (1, "") and f"{script}:2: the text is not UTF-8" in failed.stderr
+
+
+def last_rows(script):
+    done = sql("--format", "json", "-q", script)
+    assert done.returncode == 0, done.stderr
+    return json.loads(done.stdout[done.stdout.rindex("[\n") :])
+
+
+def test_put_compresses_only_what_is_not_yet(tmp_path):
+    (tmp_path / "huts [1].csv").write_text("1\n")
+    (tmp_path / "packed").write_bytes(gzip.compress(b"2\n"))
+    put = f"PUT 'file://{tmp_path}/*' @~/in"
+    assert [(r["target"], r["source_compression"], r["status"]) for r in last_rows(put)] == [
+        ("huts [1].csv.gz", "NONE", "UPLOADED"),
+        ("packed", "GZIP", "UPLOADED"),
+    ]
+    assert last_rows(f"{put}; SELECT $1::INT AS n FROM @~ ORDER BY 1") == [{"N": 1}, {"N": 2}]
+    assert {row["status"] for row in last_rows(f"{put}; {put}")} == {"SKIPPED"}
+    assert {row["status"] for row in last_rows(f"{put}; {put} OVERWRITE = TRUE")} == {"UPLOADED"}
+
+
+def test_get_returns_what_was_put(tmp_path):
+    content = os.urandom(3_000_000)
+    (tmp_path / "é [1].bin").write_bytes(content)
+    script = f"PUT 'file://{tmp_path}/é [1].bin' @~/a/b AUTO_COMPRESS = FALSE; GET @~ file://{tmp_path}/new"
+    assert last_rows(script) == [{"file": "é [1].bin", "size": len(content), "status": "DOWNLOADED", "message": ""}]
+    assert [file.read_bytes() for file in (tmp_path / "new").iterdir()] == [content]
+
+
+@pytest.mark.parametrize(
+    ("script", "cause"),
+    [
+        ("PUT file://{0}/absent.csv @~", "no file matches"),
+        ("PUT file://{0} @~", "is a folder"),
+        ("GET @~ file://{0}/out", "no staged file matches"),
+        ("PUT file://{0}/a.csv @~/x; PUT file://{0}/a.csv @~/y; GET @~ file://{0}/out", "have the same name"),
+    ],
+)
+def test_a_transfer_that_cannot_be_made(tmp_path, script, cause):
+    (tmp_path / "a.csv").write_text("1\n")
+    failed = sql("-q", script.format(tmp_path))
+    assert failed.returncode == 1 and cause in failed.stderr
+    assert not (tmp_path / "out").exists()
 
 
 def test_it_logs_in_to_a_server(tmp_path):

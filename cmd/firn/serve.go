@@ -7,12 +7,12 @@ import (
 	"io"
 	"log/slog"
 	"net"
-	"os"
 	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
 
+	"github.com/firn-sql/firn/cmd/firn/internal/shell"
 	"github.com/firn-sql/firn/pkg/firn"
 )
 
@@ -41,11 +41,10 @@ func serveCommand() *cobra.Command {
 				return fmt.Errorf("--log-format: expected text or json, not %q", logFormat)
 			}
 			if initFile != "" {
-				script, err := os.ReadFile(initFile)
-				if err != nil {
+				var err error
+				if options.InitSQL, err = shell.ReadScript(initFile); err != nil {
 					return fmt.Errorf("--init: %w", err)
 				}
-				options.InitSQL = string(script)
 			}
 			return serve(cmd, options, drain)
 		},
@@ -123,10 +122,10 @@ func announce(out io.Writer, server *firn.Server, options firn.Options) error {
 	case exposed && scheme != "https":
 		text += "Warning: passwords and data cross the network in the clear; --tls-cert and --tls-key encrypt them.\n"
 	}
-	shell := "firn sql --server " + server.URL()
+	command := "firn sql --server " + server.URL()
 	if server.ChecksLogins() {
 		with, user, password = "a user's name and password", "USER", "PASSWORD"
-		shell += " --user USER --ask-password"
+		command += " --user USER --ask-password"
 	}
 	text += fmt.Sprintf(`
 Connect with %[1]s:
@@ -136,7 +135,7 @@ Connect with %[1]s:
   Python  snowflake.connector.connect(host=%[6]q, port=%[7]s, protocol=%[5]q, account="firn", user=%[2]q, password=%[3]q)
   JDBC    jdbc:snowflake://%[4]s/?ssl=%[8]s&account=firn&user=%[2]s&password=%[3]s&disablePlatformDetection=true
 For Go and Python, set SNOWFLAKE_DISABLE_PLATFORM_DETECTION=true, or the driver probes cloud metadata addresses.
-`, with, user, password, server.Addr(), scheme, host, port, ssl, shell)
+`, with, user, password, server.Addr(), scheme, host, port, ssl, command)
 	_, err = io.WriteString(out, text)
 	return err
 }

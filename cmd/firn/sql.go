@@ -7,7 +7,6 @@ import (
 	"crypto/x509"
 	"errors"
 	"fmt"
-	"io"
 	"net/http"
 	"net/url"
 	"os"
@@ -109,6 +108,7 @@ func (f *sqlFlags) run(cmd *cobra.Command) (err error) {
 		if f.own.DataDir != "" {
 			greeting = "Everything is kept in " + f.own.DataDir + "."
 		}
+		greeting = "This shell has a server of its own, with a console at " + server.URL() + "/\n" + greeting
 	} else if f.login.URL, err = serverURL(f.login.URL); err != nil {
 		return err
 	}
@@ -134,12 +134,10 @@ func (f *sqlFlags) run(cmd *cobra.Command) (err error) {
 
 func (f *sqlFlags) readScript(cmd *cobra.Command) (string, error) {
 	if f.file != "" && f.file != "-" {
-		script, err := os.ReadFile(f.file)
-		return string(script), err
+		return shell.ReadScript(f.file)
 	}
 	f.file = "stdin"
-	script, err := io.ReadAll(shell.Interruptible(cmd.Context(), cmd.InOrStdin()))
-	return string(script), err
+	return shell.DecodeScript(f.file, shell.Interruptible(cmd.Context(), cmd.InOrStdin()))
 }
 
 // password has no flag, as a command line is visible to the machine's other users.

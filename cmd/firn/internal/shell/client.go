@@ -62,8 +62,7 @@ type reply struct {
 	RowSet                             []row
 	Total                              int
 	Chunks                             []struct{ URL string }
-	// Command is set when the client is to move files.
-	Command string
+	transfer
 
 	SQLState  string
 	Line, Pos int
@@ -110,7 +109,7 @@ func (c *client) execute(ctx context.Context, sql string, internal bool) (*reply
 	case err != nil:
 		return nil, err
 	case answer.Command != "":
-		return nil, errors.New("the shell does not move files: run PUT and GET through a Snowflake driver")
+		return c.move(ctx, sql, answer.transfer)
 	}
 	c.database, c.schema = answer.FinalDatabaseName, answer.FinalSchemaName
 	return answer, nil
@@ -192,15 +191,27 @@ func (c *client) send(ctx context.Context, method, path, token string, body any)
 }
 
 func (c *client) fetch(ctx context.Context, method, address, token string, body any) ([]byte, error) {
-	var payload bytes.Buffer
+	var payload, data bytes.Buffer
 	if body != nil {
 		if err := json.NewEncoder(&payload).Encode(body); err != nil {
 			return nil, err
 		}
 	}
-	request, err := http.NewRequestWithContext(ctx, method, address, &payload)
+	err := c.stream(ctx, method, address, token, &payload, &data)
+	return data.Bytes(), err
+}
+
+// httpError is an answer other than 200.
+type httpError struct {
+	error
+	status int
+}
+
+// stream sends a request, and copies its answer to out.
+func (c *client) stream(ctx context.Context, method, address, token string, body io.Reader, out io.Writer) error {
+	request, err := http.NewRequestWithContext(ctx, method, address, body)
 	if err != nil {
-		return nil, err
+		return err
 	}
 	request.Header.Set("Content-Type", "application/json")
 	if token != "" {
@@ -208,12 +219,14 @@ func (c *client) fetch(ctx context.Context, method, address, token string, body 
 	}
 	response, err := c.http.Do(request)
 	if err != nil {
-		// Unwrapping drops the URL, which for a chunk is a secret.
-		return nil, fmt.Errorf("cannot reach Firn at %s: %w", c.base, errors.Unwrap(err))
+		// Unwrapping drops the URL, which for a chunk or a staged file is a secret.
+		return fmt.Errorf("cannot reach Firn at %s: %w", c.base, errors.Unwrap(err))
 	}
-	data, err := io.ReadAll(response.Body)
-	if response.StatusCode != http.StatusOK {
-		err = fmt.Errorf("%s answered %s: %.200s", c.base, response.Status, bytes.TrimSpace(data))
+	if response.StatusCode == http.StatusOK {
+		_, err = io.Copy(out, response.Body)
+	} else {
+		text, _ := io.ReadAll(io.LimitReader(response.Body, 200)) // the status is the news
+		err = &httpError{fmt.Errorf("%s answered %s: %s", c.base, response.Status, bytes.TrimSpace(text)), response.StatusCode}
 	}
-	return data, errors.Join(err, response.Body.Close())
+	return errors.Join(err, response.Body.Close())
 }

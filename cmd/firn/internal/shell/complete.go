@@ -21,12 +21,28 @@ var keywords = strings.Fields(`ACCOUNT ADD ALL ALTER AND ANY AS ASC ASOF AUTO_RE
 	TABLE_FORMAT TEMPORARY THEN TIMESTAMP_LTZ TIMESTAMP_NTZ TIMESTAMP_TZ TRANSACTION TRANSIENT TRUE TRUNCATE UNBOUNDED UNDROP UNION UNPIVOT
 	UNSET UPDATE USE USER USERS USING VALUES VARCHAR VARIANT VIEW VIEWS VOLUME VOLUMES WAREHOUSE WAREHOUSES WHEN WHERE WITH`)
 
-var commands = []string{".format", ".help", ".quit", ".read", ".rows"}
+var commands = []string{".describe", ".format", ".help", ".quit", ".read", ".rows", ".tables"}
 
 const identifierPattern = `(?:[A-Za-z_][\w$]*|"(?:[^"]|"")*")`
 
 // typedName captures the qualifiers of the name that ends a text, and its unfinished last part.
 var typedName = regexp.MustCompile(`^(?:"[^"]*"|[^"])*?((?:` + identifierPattern + `\.)*)([\w$]*|"[^"]*)$`)
+
+// tableUse captures a table that a statement names, and the word after it, which may be its alias.
+var tableUse = regexp.MustCompile(`(?i)^(?:FROM|JOIN|UPDATE|INTO|USING)\s+((?:` + identifierPattern + `\.)*` + identifierPattern + `)(?:\s+(?:AS\s+)?(` + identifierPattern + `))?`)
+
+var wordStart = regexp.MustCompile(`\b\w`)
+
+// tablesIn returns the tables that unfinished SQL names: those with an alias, or all if that is empty.
+func tablesIn(text, alias string) (tables []string) {
+	// Matches may overlap, since the word after one table may be the JOIN before the next.
+	for _, at := range wordStart.FindAllStringIndex(text, -1) {
+		if use := tableUse.FindStringSubmatch(text[at[0]:]); use != nil && (alias == "" || strings.EqualFold(use[2], alias)) {
+			tables = append(tables, use[1])
+		}
+	}
+	return tables
+}
 
 const lookUpTimeout = 15 * time.Second
 
@@ -40,21 +56,24 @@ type vocabulary struct {
 // forget is called after each statement, which may have changed any name.
 func (v *vocabulary) forget() { v.known = nil }
 
-// complete returns the words that may replace the last length bytes of before.
-func (v *vocabulary) complete(ctx context.Context, before string) (length int, words []string) {
-	if strings.HasPrefix(before, ".") {
+// complete returns the words that may replace the last length bytes of before, which is the start of text.
+func (v *vocabulary) complete(ctx context.Context, before, text string) (length int, words []string) {
+	if strings.HasPrefix(before, ".") && !strings.Contains(before, " ") {
 		return len(before), matching(commands, before)
 	}
 	match := typedName.FindStringSubmatch(before)
 	qualifier, typed := strings.TrimSuffix(match[1], "."), match[2]
 	var candidates []string
+	for _, table := range tablesIn(text, qualifier) {
+		candidates = append(candidates, v.names(ctx, "COLUMNS IN "+table)...)
+	}
 	if qualifier == "" {
-		candidates = slices.Concat(keywords, v.names(ctx, "DATABASES", "SCHEMAS", "OBJECTS", "COLUMNS", "FUNCTIONS"))
-	} else {
+		candidates = slices.Concat(candidates, keywords, v.names(ctx, "DATABASES", "SCHEMAS", "OBJECTS", "COLUMNS", "FUNCTIONS"))
+	} else if len(candidates) == 0 {
 		candidates = v.names(ctx, "SCHEMAS IN DATABASE "+qualifier, "OBJECTS IN SCHEMA "+qualifier, "COLUMNS IN "+qualifier)
-		if len(candidates) == 0 { // an alias
-			candidates = v.names(ctx, "COLUMNS")
-		}
+	}
+	if len(candidates) == 0 { // an alias whose table is yet to be typed
+		candidates = v.names(ctx, "COLUMNS")
 	}
 	return len(typed), matching(candidates, typed)
 }

@@ -19,6 +19,8 @@ const defaultMaxRows = 100
 
 const help = `End a statement with ; to run it.
 
+  .tables [DATABASE]       list the tables and views
+  .describe TABLE          list a table's columns
   .format table|csv|json   how results are printed
   .rows N                  how many rows a table shows; 0 for all
   .read FILE               run a script
@@ -47,7 +49,7 @@ func (s *Shell) Interact(ctx context.Context, in *os.File, historyFile string) e
 	names := &vocabulary{client: s.client}
 	e := newEditor(ctx, in, s.log, past)
 	e.finished = func(text string) bool { return isCommand(text) || parser.Finished(text) }
-	e.complete = func(before string) (int, []string) { return names.complete(ctx, before) }
+	e.complete = func(before string) (int, []string) { return names.complete(ctx, before, e.text) }
 	for {
 		text, err := e.read(s.prompt())
 		if errors.Is(err, io.EOF) || ctx.Err() != nil {
@@ -95,6 +97,10 @@ func (s *Shell) enter(ctx context.Context, text string) error {
 		return io.EOF
 	case "help":
 		return s.log.print(help)
+	case "tables":
+		err = s.tables(ctx, argument)
+	case "describe":
+		err = s.describe(ctx, argument)
 	case "format":
 		err = s.format.Set(argument)
 	case "rows":
@@ -104,9 +110,9 @@ func (s *Shell) enter(ctx context.Context, text string) error {
 			err = errors.New(".rows takes a number of rows, or 0 for all")
 		}
 	case "read":
-		var script []byte
-		if script, err = os.ReadFile(argument); err == nil {
-			return s.Run(ctx, argument, string(script))
+		var script string
+		if script, err = ReadScript(argument); err == nil {
+			return s.Run(ctx, argument, script)
 		}
 	default:
 		err = fmt.Errorf("there is no command %s; .help lists them", name)
@@ -115,4 +121,25 @@ func (s *Shell) enter(ctx context.Context, text string) error {
 		return s.report(err, "", "", sqlerr.Pos{})
 	}
 	return nil
+}
+
+// tables and describe keep the few columns that fit a screen, of the many that SHOW and DESCRIBE give.
+func (s *Shell) tables(ctx context.Context, database string) error {
+	if database != "" {
+		if _, err := parser.ParseName(database); err != nil {
+			return errors.New(".tables takes the name of a database, or nothing for the current one")
+		}
+	}
+	return s.run(ctx, "SHOW OBJECTS IN DATABASE "+database+`
+		->> SELECT "schema_name" AS "schema", "name",
+			CASE WHEN "is_iceberg" = 'Y' THEN 'ICEBERG TABLE' WHEN "is_dynamic" = 'Y' THEN 'DYNAMIC TABLE' ELSE "kind" END AS "kind", "rows"
+		FROM $1 WHERE "schema_name" <> 'INFORMATION_SCHEMA' ORDER BY 1, 2`)
+}
+
+func (s *Shell) describe(ctx context.Context, table string) error {
+	if _, err := parser.ParseName(table); err != nil {
+		return errors.New(".describe takes the name of a table or a view")
+	}
+	return s.run(ctx, "DESCRIBE TABLE "+table+`
+		->> SELECT "name", "type", "null?", "default", "comment" FROM $1`)
 }

@@ -130,7 +130,7 @@ func (s *Shell) report(err error, name, script string, start sqlerr.Pos) error {
 	}
 	at, quote := start, ""
 	var f *failure
-	if errors.As(err, &f) && f.pos.Known() {
+	if errors.As(err, &f) && f.pos.Known() && script != "" {
 		at = sqlerr.Pos{Line: start.Line + f.pos.Line - 1, Col: f.pos.Col}
 		if f.pos.Line == 1 {
 			at.Col += start.Col

@@ -56,6 +56,18 @@ func TestTheCursorStepsOverWholeCharacters(t *testing.T) {
 	}
 }
 
+func TestTheTablesOfUnfinishedSQL(t *testing.T) {
+	const text = `select o. from lake.sales.orders join "hut list" AS h on true join rates r where`
+	assert.Equal(t, []string{"lake.sales.orders", `"hut list"`, "rates"}, tablesIn(text, ""))
+	assert.Equal(t, []string{`"hut list"`}, tablesIn(text, "H"))
+	assert.Empty(t, tablesIn(text, "o"))
+}
+
+func TestOnlyAPutSendsAFile(t *testing.T) {
+	_, err := (&client{}).move(t.Context(), "SELECT 'file://shell_test.go'", transfer{Command: "UPLOAD"})
+	assert.ErrorContains(t, err, "only for a PUT or a GET")
+}
+
 func TestTheTypedName(t *testing.T) {
 	for text, want := range map[string][]string{
 		`select "a b" from s.t`: {"s.", "t"}, `from d."odd ""s"."un do`: {`d."odd ""s".`, `"un do`}, "(\nsystem$w": {"", "system$w"}, `"x" + `: {"", ""},

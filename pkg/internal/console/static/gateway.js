@@ -75,7 +75,7 @@ export async function run(sqlText, signal) {
   signal.addEventListener("abort", abort);
   if (signal.aborted) abort();
   const result = await finish(begun).finally(() => signal.removeEventListener("abort", abort));
-  if (result.command) throw new Error("The console does not move files: run PUT and GET through a Snowflake driver.");
+  if (result.command) throw new Error("The console does not move files: run PUT and GET in firn sql, or through a driver.");
   if (session) remember({ ...session, database: result.finalDatabaseName, schema: result.finalSchemaName, role: result.finalRoleName });
   return result;
 }
