@@ -15,6 +15,8 @@ from local_lake import Lake
 
 ROOT = Path(__file__).parent.parent
 BINARY = os.environ.get("E2E_FIRN_BINARY", ROOT / "bin" / "firn")
+CLIENTS, TOOLS = ROOT / "e2e" / "clients", ROOT / ".tools"
+JAVA = ["java", "-Dfile.encoding=UTF-8", "--add-opens=java.base/java.nio=ALL-UNNAMED", "-cp", TOOLS / "jdbc" / "*"]
 PATIENCE_SECONDS = 90  # only a failing test waits this long
 
 

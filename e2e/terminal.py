@@ -46,6 +46,9 @@ class Terminal:
     def type(self, keys):
         os.write(self._master, keys.encode())
 
+    def paste(self, text):
+        self.type("\x1b[200~" + text.replace("\n", ENTER) + "\x1b[201~")
+
     def shows(self, text):
         eventually(lambda: text if text in self.text() else self.text(), text)
 

@@ -10,11 +10,9 @@ import orders
 import pyarrow as pa
 import pyarrow.compute as pc
 import pytest
-from harness import ROOT, Firn
+from harness import CLIENTS, JAVA, TOOLS, Firn
 
-CLIENTS, TOOLS = ROOT / "e2e" / "clients", ROOT / ".tools"
 TOOLS_PYTHON = TOOLS / "clients" / "bin" / "python"
-JAVA = ["java", "-Dfile.encoding=UTF-8", "--add-opens=java.base/java.nio=ALL-UNNAMED", "-cp", TOOLS / "jdbc" / "*"]
 CONNECTOR_CHECKS = ["check_connector.py", "check_sqlalchemy.py", "check_loading.py"]
 COMMANDS = {
     "gosnowflake": ("go", ["go", "test", "-count=1", "."]),

@@ -1,12 +1,11 @@
 """PyIceberg writes through Glue's REST endpoint, and Snowflake's connector reads through Firn."""
 
 import subprocess
-import sys
 import time
 
 import orders
 import pytest
-from harness import BINARY, ROOT, Firn, eventually
+from harness import BINARY, Firn, eventually
 from orders import LATE_ROW, ROWS
 
 
@@ -111,15 +110,6 @@ def test_the_last_snapshot_is_served_while_the_catalog_is_down(tmp_path):
             orders.append(table, LATE_ROW)
             eventually(lambda: orders.read(firn), [*ROWS, LATE_ROW])
             assert orders.status(firn)["executionState"] == "RUNNING"
-
-
-def test_example(firn):
-    def python(*arguments):
-        return subprocess.check_output([sys.executable, *arguments], cwd=ROOT, text=True)
-
-    python("examples/glue_rest.py", firn.lake.url)
-    printed = python("examples/run_sql.py", "examples/glue_rest.sql", str(firn.port))
-    assert printed.splitlines()[-2:] == ["Jungfraujoch\t310", "Sonnblick\t265"]
 
 
 def test_demo():

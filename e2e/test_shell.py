@@ -120,8 +120,8 @@ def test_results_fit_the_screen(terminal):
 
 
 def test_a_paste_waits_for_enter(terminal):
-    lines = "".join(f"\t{n},\r" for n in range(60))
-    terminal.type(f"\x1b[200~select 'one';\rselect array_size([\r{lines}60]) as n;\x1b[201~")
+    lines = "".join(f"\t{n},\n" for n in range(60))
+    terminal.paste(f"select 'one';\nselect array_size([\n{lines}60]) as n;")
     terminal.ends_with("60]) as n;")
     assert "1 row" not in terminal.text()
     terminal.type(ENTER)

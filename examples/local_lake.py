@@ -55,9 +55,9 @@ class Lake:
         properties: dict[str, Any] = {"glue.endpoint": self.url, **self.file_access()}
         return GlueCatalog("glue", **properties)
 
-    def plain_catalog(self) -> RestCatalog:
+    def plain_catalog(self, warehouse: str = "warehouse") -> RestCatalog:
         """Return a PyIceberg client of the REST catalog that is not AWS's."""
-        return RestCatalog("plain", uri=f"{self.url}/api/catalog", warehouse="warehouse", token=self.secret)
+        return RestCatalog("plain", uri=f"{self.url}/api/catalog", warehouse=warehouse, token=self.secret)
 
     def file_access(self) -> dict[str, str]:
         """Return the properties with which PyIceberg reads the lake's files without a catalog."""

@@ -9,6 +9,15 @@ import (
 	"github.com/firn-sql/firn/pkg/firntest"
 )
 
+func TestAverage(t *testing.T) {
+	db := firntest.Open(t)
+	var average string
+	err := db.QueryRow("SELECT AVG(column1) FROM VALUES (1), (2), (2)").Scan(&average)
+	if err != nil || average != "1.666667" {
+		t.Fatalf("got %s and the error %v", average, err)
+	}
+}
+
 // Each test has its own server, so parallel tests can use the same names.
 func TestBeds(t *testing.T) {
 	for _, beds := range []int{12, 40, 120} {
