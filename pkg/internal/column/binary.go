@@ -44,33 +44,31 @@ func (b *Batch) WriteTo(w io.Writer) (int64, error) {
 	return total, nil
 }
 
-// ReadBatch is the inverse of WriteTo.
-func ReadBatch(r io.Reader, columns []types.Type) (*Batch, error) {
+// Load is the inverse of WriteTo. It replaces b's columns, and uses their memory again.
+func (b *Batch) Load(r io.Reader, columns []types.Type) error {
 	header := make([]int64, 1+slicesPerVector*len(columns))
 	if _, err := io.ReadFull(r, Raw(header)); err != nil {
-		return nil, err
+		return err
 	}
-	b := NewBatch(columns)
-	b.Len = int(header[0])
+	b.Len, b.Columns = int(header[0]), resized(b.Columns, len(columns))
 	for i := range b.Columns {
 		v, size := &b.Columns[i], header[1+slicesPerVector*i:]
-		v.Len = b.Len
-		v.Nulls, v.Ints, v.Highs, v.Floats = sized[bool](size[0]), sized[int64](size[1]), sized[int64](size[2]), sized[float64](size[3])
-		v.Nanos, v.Offsets, v.Bytes, v.Ends = sized[int16](size[4]), sized[int16](size[5]), sized[byte](size[6]), sized[int32](size[7])
+		*v = Vector{
+			Type: columns[i], Len: b.Len,
+			Nulls: sized(v.Nulls, size[0]), Ints: sized(v.Ints, size[1]), Highs: sized(v.Highs, size[2]), Floats: sized(v.Floats, size[3]),
+			Nanos: sized(v.Nanos, size[4]), Offsets: sized(v.Offsets, size[5]), Bytes: sized(v.Bytes, size[6]), Ends: sized(v.Ends, size[7]),
+		}
 		for _, part := range v.memory() {
 			if _, err := io.ReadFull(r, part); err != nil {
-				return nil, err
+				return err
 			}
 		}
 	}
-	return b, nil
+	return nil
 }
 
-// sized returns a slice that takes so many bytes, or nil for none.
-func sized[T any](bytes int64) []T {
-	if bytes == 0 {
-		return nil
-	}
+// sized is resized for a length in bytes.
+func sized[T any](s []T, bytes int64) []T {
 	var element T
-	return make([]T, bytes/int64(unsafe.Sizeof(element)))
+	return resized(s, int(bytes)/int(unsafe.Sizeof(element)))
 }

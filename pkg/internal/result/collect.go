@@ -27,6 +27,7 @@ const (
 // fit the first chunk stay in memory. A larger result goes to disk as it arrives.
 func (s *Store) Collect(fields []plan.Field, produce func(emit func(*column.Batch) error) error) (_ *Result, err error) {
 	c := &collector{store: s, result: newResult(Select, fields), limit: firstChunkSize}
+	c.chunk = column.NewBatch(c.result.types())
 	complete := false
 	defer func() {
 		if c.file != nil {
@@ -38,7 +39,8 @@ func (s *Store) Collect(fields []plan.Field, produce func(emit func(*column.Batc
 		return nil, err
 	}
 	if c.file == nil {
-		c.result.batch = column.Concat(c.result.types(), c.pending)
+		c.chunk.Concat(c.pending)
+		c.result.batch = c.chunk
 	} else if err := c.flush(); err != nil {
 		return nil, err
 	}
@@ -52,8 +54,10 @@ type collector struct {
 	// pending is the next chunk's rows, which take size bytes of its limit.
 	pending     []*column.Batch
 	size, limit int
-	file        *os.File
-	buffer      *bufio.Writer
+	// chunk is where they are joined.
+	chunk  *column.Batch
+	file   *os.File
+	buffer *bufio.Writer
 }
 
 func (c *collector) add(batch *column.Batch) error {
@@ -74,7 +78,8 @@ func (c *collector) flush() error {
 			return diskError(err)
 		}
 	}
-	file, batch := c.result.file, column.Concat(c.result.types(), c.pending)
+	file, batch := c.result.file, c.chunk
+	batch.Concat(c.pending)
 	if err := c.store.reserve(file, int64(c.size)); err != nil {
 		return err
 	}
@@ -119,15 +124,15 @@ type spillFile struct {
 	removed  bool
 }
 
-func (f *spillFile) read(i int, columns []types.Type) (*column.Batch, error) {
+func (f *spillFile) read(i int, columns []types.Type, into *column.Batch) error {
 	file, err := os.Open(f.path)
 	if errors.Is(err, fs.ErrNotExist) {
-		return nil, errExpired()
+		return errExpired()
 	} else if err != nil {
-		return nil, diskError(err)
+		return diskError(err)
 	}
-	batch, err := column.ReadBatch(io.NewSectionReader(file, f.offsets[i], f.offsets[i+1]-f.offsets[i]), columns)
-	return batch, diskError(errors.Join(err, file.Close()))
+	err = into.Load(io.NewSectionReader(file, f.offsets[i], f.offsets[i+1]-f.offsets[i]), columns)
+	return diskError(errors.Join(err, file.Close()))
 }
 
 func errExpired() error {

@@ -2,6 +2,7 @@ package result
 
 import (
 	"slices"
+	"sync"
 	"unicode/utf8"
 
 	"github.com/firn-sql/firn/pkg/internal/column"
@@ -50,9 +51,13 @@ func (r *Result) Encoder(style Style) *Encoder { return &Encoder{style, r} }
 // Chunks lists the result's chunks.
 func (e *Encoder) Chunks() []Chunk { return e.result.Chunks() }
 
+var scratchBatches = sync.Pool{New: func() any { return new(column.Batch) }}
+
 // Append appends chunk i to out: an Arrow IPC stream, or JSON arrays with commas between them.
 func (e *Encoder) Append(out []byte, i int) ([]byte, error) {
-	stored, err := e.result.chunk(i)
+	scratch := scratchBatches.Get().(*column.Batch)
+	defer scratchBatches.Put(scratch)
+	stored, err := e.result.chunk(i, scratch)
 	if err != nil {
 		return nil, err
 	}

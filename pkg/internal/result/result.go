@@ -143,9 +143,10 @@ func (r *Result) Chunks() []Chunk {
 	return []Chunk{{r.batch.Len, r.batch.Size()}}
 }
 
-func (r *Result) chunk(i int) (*column.Batch, error) {
+// chunk returns a chunk's rows, which it reads into scratch if they are on disk.
+func (r *Result) chunk(i int, scratch *column.Batch) (*column.Batch, error) {
 	if r.file != nil {
-		return r.file.read(i, r.types())
+		return scratch, r.file.read(i, r.types(), scratch)
 	}
 	return r.batch, r.err
 }
@@ -155,7 +156,7 @@ func (r *Result) Feed() *plan.Feed {
 	return &plan.Feed{Count: r.len, Rows: func(yield func([]value.Value, error) bool) {
 		row := make([]value.Value, len(r.Fields))
 		for c := range r.Chunks() {
-			batch, err := r.chunk(c)
+			batch, err := r.chunk(c, new(column.Batch))
 			if err != nil {
 				yield(nil, err)
 				return
