@@ -1,6 +1,9 @@
 """The table and the statements of the main job, in the spelling that LocalStack's users write."""
 
+from contextlib import contextmanager
+
 import pyarrow as pa
+from harness import Firn
 
 WAREHOUSE = "000000000000:s3tablescatalog/my-table-bucket"
 ROWS = [("ORD001", "Alice", 100), ("ORD002", "Bob", 250), ("ORD003", "Charlie", 175)]
@@ -51,6 +54,16 @@ def table(name="orders", catalog="glue_rest_catalog_int", remote="my_namespace.c
 
 def read(firn, name="orders"):
     return firn.rows(f"SELECT * FROM {name} ORDER BY order_id")
+
+
+@contextmanager
+def served():
+    """A server that has the table, which must be unharmed at the end."""
+    with Firn() as firn:
+        load(firn.lake)
+        firn.execute(integration() + table())
+        yield firn
+        assert read(firn) == ROWS
 
 
 def status(firn, name="orders"):

@@ -13,9 +13,7 @@ WRONG_SECRET = "not-the-real-secret"
 @pytest.fixture(scope="module")
 def firn():
     """One server for all the cases, with a working table that none of them may harm."""
-    with Firn() as server:
-        orders.load(server.lake)
-        server.execute(orders.integration() + orders.table())
+    with orders.served() as server:
         yield server
 
 

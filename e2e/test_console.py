@@ -166,6 +166,7 @@ def test_an_iceberg_table_has_a_page(page):
     page.click("#tree >> text=READINGS")
     shows(page, "#columns td:first-child", ["STATION", "TAKEN", "CELSIUS", "SNOW_CM"])
     shows(page, "#refresh .badge", ["Automatic"])
+    mentions(page, "#refresh", "alps.readings in WEATHER")
     months = ["2024-10", "2024-11", "2024-12", "2025-01", "2025-02", "2025-03", "2025-04"]
     shows(page, "#partitions code", [f"month(taken)={month}" for month in months])
     shows(page, "#snapshots strong", ["append"] * 7)
@@ -182,6 +183,28 @@ def test_an_iceberg_table_has_a_page(page):
     page.click("#tree >> text=DAILY")
     mentions(page, "#definition", "FROM readings")
     picture(page, "view")
+
+
+def test_a_row_opens_to_show_long_values(page):
+    run_all(page, "SELECT REPEAT('long text ', 40), {'a': [1, 2]}, '2024-03-05 10:20'::TIMESTAMP")
+    cells = page.locator(".grid td > div")
+    cells.first.click()
+    text, nested, time = (cell.bounding_box() for cell in cells.all())
+    assert text["width"] > 300 and text["height"] > 4 * time["height"] and nested["height"] == 6 * time["height"]
+    picture(page, "row")
+
+
+def test_firn_s_own_tables_say_what_they_are(page):
+    run_all(
+        page,
+        """CREATE SCHEMA own; CREATE ICEBERG TABLE ledger AS SELECT 1 AS n;
+        CREATE DYNAMIC TABLE total TARGET_LAG = DOWNSTREAM WAREHOUSE = compute_wh AS SELECT SUM(n) n FROM ledger""",
+    )
+    page.click("#tree >> text=LEDGER")
+    shows(page, "#refresh .badge", ["Always current"])
+    page.click("#tree >> text=TOTAL")
+    shows(page, "h1 .badge", ["Dynamic table"])
+    mentions(page, "#definition", "DOWNSTREAM")
 
 
 def test_it_shares_the_login(tab):

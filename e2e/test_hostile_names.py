@@ -3,7 +3,6 @@
 import orders
 import pyarrow as pa
 import pytest
-from harness import Firn
 
 TEXTS = [
     "it's",
@@ -32,11 +31,8 @@ def literal(text):
 
 @pytest.fixture(scope="module")
 def firn():
-    with Firn() as server:
-        orders.load(server.lake)
-        server.execute(orders.integration() + orders.table())
+    with orders.served() as server:
         yield server
-        assert orders.read(server) == orders.ROWS
 
 
 def query(firn, statement):

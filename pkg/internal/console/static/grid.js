@@ -28,7 +28,7 @@ export function grid(result) {
   async function more() {
     watcher.unobserve(end);
     for (const last = Math.min(shown + PAGE, result.total); shown < last; ) {
-      const cells = (await rows.next()).value.map((cell, i) => (cell === null ? el(`td.null${kinds[i]}`, "NULL") : el(`td${kinds[i]}`, cell)));
+      const cells = (await rows.next()).value.map((cell, i) => (cell === null ? el(`td.null${kinds[i]}`, "NULL") : el(`td${kinds[i]}`, el("div", cell))));
       body.append(el("tr", el("th", String(++shown)), cells, el("td.rest")));
     }
     if (result.total === 0) end.append("No rows.");

@@ -34,6 +34,7 @@ byId("login").onsubmit = async (event) => {
   const textContent = await logIn(user.value, password.value).then(() => "", (error) => error.message);
   Object.assign(byId("login-problem"), { textContent, hidden: !textContent });
   password.value = "";
+  if (textContent) password.focus();
 };
 
 // Reloading drops the results that the next user of this tab must not see.

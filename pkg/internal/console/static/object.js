@@ -7,7 +7,7 @@ import { openInWorksheet } from "./worksheet.js";
 
 const MOST_SNAPSHOTS = 200;
 const MOST_PARTITIONS = 200;
-const KINDS = { iceberg: "Iceberg table", table: "Table", view: "View" };
+const KINDS = { iceberg: "Iceberg table", dynamic: "Dynamic table", table: "Table", view: "View" };
 const REFRESH_STATES = { RUNNING: ["good", "Automatic"], STALLED: ["bad", "Stalled"], STOPPED: ["idle", "Stopped"] };
 
 const card = (id, title, load) => el("section.card", { id }, el("h2", title), later(load));
@@ -23,12 +23,17 @@ async function columns(kind, name) {
   )));
 }
 
-async function refresh(name) {
-  const status = await askJSON("SYSTEM$AUTO_REFRESH_STATUS", name);
-  return facts({
+async function refresh([database, schema, name]) {
+  const status = await askJSON("SYSTEM$AUTO_REFRESH_STATUS", quote(database, schema, name));
+  const source = (await lookUp(`SHOW ICEBERG TABLES IN SCHEMA ${quote(database, schema)}`)).find((found) => found.name === name);
+  const polling = source.iceberg_table_type === "MANAGED" ? { State: badge("good", "Always current"), Reason: "Firn is this table's catalog." } : {
     State: badge(...(REFRESH_STATES[status.executionState] ?? ["idle", status.executionState])),
     Reason: status.invalidExecutionStateReason,
+    Source: `${[source.catalog_namespace, source.catalog_table_name].filter(Boolean).join(".") || "Metadata files"} in ${source.catalog_name}`,
     "Last change seen": moment(status.lastUpdatedTime),
+  };
+  return facts({
+    ...polling,
     "Last commit": status.lastSnapshotTime && moment(status.lastSnapshotTime),
     "Metadata file": el("code", status.currentMetadataFile),
   });
@@ -91,7 +96,7 @@ export function objectPage(kind, path) {
     el("div.cards",
       card("columns", "Columns", () => columns(kind, name)),
       iceberg && [
-        card("refresh", "Refresh", () => refresh(name)),
+        card("refresh", "Refresh", () => refresh(path)),
         card("snapshots", "Snapshots", () => timeline(name)),
         card("partitions", "Partitions", () => partitions(name)),
       ],

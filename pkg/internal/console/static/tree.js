@@ -28,7 +28,7 @@ async function schemas(path) {
 
 async function objects(path) {
   return (await lookUp(`SHOW OBJECTS IN SCHEMA ${quote(...path)}`)).map((object) => {
-    const kind = object.is_iceberg === "Y" ? "iceberg" : object.kind.toLowerCase();
+    const kind = ["iceberg", "dynamic"].find((special) => object[`is_${special}`] === "Y") ?? object.kind.toLowerCase();
     const href = `#/${[kind, ...path, object.name].map(encodeURIComponent).join("/")}`;
     return el("a", { href, title: object.name, ariaCurrent: href === location.hash ? "page" : null }, el("span", object.name), el(`small.${kind}`, kind));
   });
