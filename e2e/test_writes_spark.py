@@ -116,3 +116,22 @@ def test_spark_and_firn_share_a_table(firn, spark, partitions, options, without)
     assert firn_rows(firn, table) == spark_rows(spark, table)
     firn.execute(f"UPDATE {table} SET id = 0 WHERE id = 5")
     assert firn_rows(firn, table) == spark_rows(spark, table)
+
+
+@pytest.mark.parametrize("behavior", ["ENABLED", "DISABLED"])
+def test_rows_keep_their_lineage(firn, spark, behavior):
+    table = f"linked.shop.t{os.urandom(4).hex()}"
+
+    def lineage():
+        rows = spark.sql(f"SELECT id, _row_id, _last_updated_sequence_number FROM {table}").collect()
+        return sorted(tuple(row) for row in rows)
+
+    options = f"ICEBERG_VERSION = 3 ICEBERG_MERGE_ON_READ_BEHAVIOR = '{behavior}'"
+    firn.execute(f"CREATE ICEBERG TABLE {table} (id INT, note STRING) {options}")
+    firn.execute(f"INSERT INTO {table} VALUES (1, 'a'), (2, 'b'), (3, 'c')")
+    firn.execute(f"UPDATE {table} SET note = 'x' WHERE id = 2")
+    assert lineage() == [(1, 0, 1), (2, 1, 2), (3, 2, 1)]
+    spark.sql(f"UPDATE {table} SET note = 'y' WHERE id = 3")
+    firn.execute(f"DELETE FROM {table} WHERE id = 1")
+    firn.execute(f"ALTER ICEBERG TABLE {table} OPTIMIZE")
+    assert lineage() == [(2, 1, 2), (3, 2, 3)]

@@ -2,6 +2,7 @@ package iceberg
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -36,6 +37,8 @@ type dataFile struct {
 	size, rows int64
 	sequence   int64
 	specID     int
+	// firstRowID is nil before format version 3, and until the file is committed.
+	firstRowID *int64
 	// partition holds each partition field's value by id; a nil value is NULL.
 	partition map[int]*datum
 	// partitionValues is the same in the Iceberg library's form, for a delete file to repeat.
@@ -108,8 +111,8 @@ func (r *Reader) entries(ctx context.Context, store *storage.Store, manifest ice
 	if len(manifest.KeyMetadata()) > 0 {
 		return nil, sqlerr.Unsupported(sqlerr.Pos{}, "encrypted Iceberg manifest %s", manifest.FilePath())
 	}
-	// Entries inherit their sequence number from the manifest list.
-	key := memoKey{location: manifest.FilePath(), part: manifest.SequenceNum()}
+	// Entries inherit their sequence number and their rows' ids from the manifest list.
+	key := memoKey{location: manifest.FilePath(), part: [2]int64{manifest.SequenceNum(), *cmp.Or(manifest.FirstRowID(), new(int64(noID)))}}
 	return load(ctx, r, store, key, 0, storage.Whole, func(data []byte) (files []*dataFile, cost int, err error) {
 		entries, err := ice.ReadManifest(manifest, bytes.NewReader(data), true)
 		if err != nil {
@@ -133,7 +136,7 @@ func newDataFile(entry ice.ManifestEntry, specID int, s spec) (*dataFile, error)
 	source := entry.DataFile()
 	file := &dataFile{
 		path: source.FilePath(), content: source.ContentType(), format: source.FileFormat(), encrypted: len(source.KeyMetadata()) > 0,
-		size: source.FileSizeBytes(), rows: source.Count(), sequence: max(entry.SequenceNum(), 0), specID: specID,
+		size: source.FileSizeBytes(), rows: source.Count(), sequence: max(entry.SequenceNum(), 0), specID: specID, firstRowID: source.FirstRowID(),
 		partition: map[int]*datum{}, partitionKey: fmt.Sprint(specID), stats: statsOf(source), keyIDs: source.EqualityFieldIDs(),
 	}
 	values := source.Partition()

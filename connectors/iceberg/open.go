@@ -37,9 +37,9 @@ type opening struct {
 // describes the local files. They stay in place until the lease, which must be empty, is released.
 func (s *Selection) Open(ctx context.Context, lease *storage.Lease, ordinals []int) (*plan.Files, error) {
 	o := &opening{Selection: s, lease: lease, partitions: map[string]int64{}}
-	fields := make([]*field, len(ordinals))
+	fields, all := make([]*field, len(ordinals)), slices.Concat(s.metadata.columns, lineageFields)
 	for i, ordinal := range ordinals {
-		fields[i] = s.metadata.columns[ordinal]
+		fields[i] = all[ordinal]
 	}
 	parts, err := s.parts(ctx, s.tasks, s.filter)
 	if err != nil {
@@ -160,7 +160,11 @@ func (o *opening) group(p *projection, fields []*field) (group *plan.FileGroup, 
 func (p *projection) columns(fields []*field) (values []plan.FileValue, err error) {
 	values = make([]plan.FileValue, len(fields))
 	for i := 0; i < len(fields) && err == nil; i++ {
-		values[i], err = p.column(fields[i])
+		if slices.Contains(lineageFields, fields[i]) {
+			values[i], err = p.lineage(fields[i])
+		} else {
+			values[i], err = p.column(fields[i])
+		}
 	}
 	return values, err
 }

@@ -32,10 +32,13 @@ type fileSchema struct {
 	recode bool
 }
 
-func (m *Metadata) fileSchema() (s *fileSchema, err error) {
-	s = &fileSchema{}
+func (m *Metadata) fileSchema(lineage bool) (s *fileSchema, err error) {
+	s, fields := &fileSchema{}, m.columns
+	if lineage {
+		fields = slices.Concat(fields, lineageFields)
+	}
 	return s, guard(func() error {
-		s.Schema = schema.NewSchema(schema.MustGroup(schema.NewGroupNode("table", parquet.Repetitions.Required, s.nodes(m.columns), noID)))
+		s.Schema = schema.NewSchema(schema.MustGroup(schema.NewGroupNode("table", parquet.Repetitions.Required, s.nodes(fields), noID)))
 		return nil
 	})
 }
@@ -278,7 +281,8 @@ func (s *fileSchema) describe(entry *ice.DataFileBuilder, footer *metadata.FileM
 	sizes, counts, nulls, nans := map[int]int64{}, map[int]int64{}, map[int]int64{}, map[int]int64{}
 	lowers, uppers := map[int][]byte{}, map[int][]byte{}
 	for leaf, f := range s.leaves {
-		if f == nil || s.Column(leaf).MaxRepetitionLevel() > 0 {
+		// A NULL in a lineage column stands for an inherited value, which the bounds would miss.
+		if f == nil || slices.Contains(lineageFields, f) || s.Column(leaf).MaxRepetitionLevel() > 0 {
 			continue
 		}
 		var bounds []datum

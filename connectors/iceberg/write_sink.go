@@ -32,6 +32,7 @@ type Sink struct {
 	// Hierarchical puts each partition's files in a folder of their own.
 	Hierarchical bool
 
+	lineage bool
 	spec    spec
 	sources []func(value.Value) (value.Value, error)
 
@@ -192,7 +193,7 @@ func (c *Change) Add(ctx context.Context, sink *Sink) (rows int64, err error) {
 	if err != nil {
 		return 0, err
 	}
-	layout, err := c.base.fileSchema()
+	layout, err := c.base.fileSchema(sink.lineage)
 	if err != nil {
 		return 0, err
 	} else if !slices.EqualFunc(sink.spec, c.base.specs[c.base.SpecID], func(a, b partitionField) bool { return a.transform.Equals(b.transform) }) {

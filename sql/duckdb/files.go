@@ -115,7 +115,9 @@ func (r fileReader) perFile(constants []string) string {
 func (r fileReader) values(values []plan.FileValue) []string {
 	exprs := make([]string, len(values))
 	for i, v := range values {
-		exprs[i] = r.value(v, "")
+		if exprs[i] = r.value(v, ""); v.Otherwise != nil {
+			exprs[i] = "coalesce(" + exprs[i] + ", " + r.value(*v.Otherwise, "") + ")"
+		}
 	}
 	return exprs
 }
@@ -126,6 +128,9 @@ func (r fileReader) value(v plan.FileValue, from string) string {
 		constants := make([]string, len(v.Constants))
 		for i, constant := range v.Constants {
 			constants[i] = lower.Literal(constant, v.Type)
+		}
+		if v.Counted {
+			return "(" + r.perFile(constants) + " + " + r.alias + ".file_row_number)"
 		}
 		return r.perFile(constants)
 	}

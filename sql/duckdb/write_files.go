@@ -59,9 +59,17 @@ func (s *FileScript) Removed(steps []*plan.Step) *Statement {
 	return &Statement{SQL: strings.Join(selects, " UNION ALL ")}
 }
 
-// Copy writes the new rows of one table's steps, and those rows of kept, which may be nil,
-// that the steps leave alone. A zero FileScript copies just kept.
-func (s *FileScript) Copy(table *plan.Table, steps []*plan.Step, kept *plan.Files, sink *plan.FileSink, settings *value.Settings) *Statement {
+// Earlier is the stored rows that a Copy draws on. Either may be nil.
+type Earlier struct {
+	// Kept has all of the table's columns. Its rows are copied, unless the steps remove them.
+	Kept *plan.Files
+	// Identities has, for the rows that the steps update, the first of the columns that steps give no value for.
+	Identities *plan.Files
+}
+
+// Copy writes the new rows of one table's steps, and the earlier rows that are kept. A zero FileScript copies just those.
+// The table may end with BIGINT columns that the steps give no value for, which are NULL unless they come from earlier.
+func (s *FileScript) Copy(table *plan.Table, steps []*plan.Step, earlier Earlier, sink *plan.FileSink, settings *value.Settings) *Statement {
 	c := &lower.Context{Settings: settings, Kernels: maps.Clone(s.input.Kernels)}
 	scan := &plan.Scan{Table: table, RowID: &plan.Column{}}
 	names := make([]string, len(table.Columns))
@@ -69,8 +77,8 @@ func (s *FileScript) Copy(table *plan.Table, steps []*plan.Step, kept *plan.File
 		names[i], scan.Ordinals = storedColumn(column.ID), append(scan.Ordinals, i)
 	}
 	var selects []string
-	if kept != nil {
-		rows := fmt.Sprintf("SELECT %s FROM %s", commas(names), filesSource(c, kept, scan))
+	if earlier.Kept != nil {
+		rows := fmt.Sprintf("SELECT %s FROM %s", commas(names), filesSource(c, earlier.Kept, scan))
 		if removed := s.Removed(steps); removed != nil {
 			rows += " ANTI JOIN (" + removed.SQL + ") removed(id) ON rowid = removed.id"
 		}
@@ -80,11 +88,16 @@ func (s *FileScript) Copy(table *plan.Table, steps []*plan.Step, kept *plan.File
 		if step.Values == nil {
 			continue
 		}
-		values := make([]string, len(step.Values))
+		values, from := slices.Repeat([]string{"CAST(NULL AS BIGINT)"}, len(names)), s.from
 		for i, column := range step.Values {
 			values[i] = change(column)
 		}
-		selects = append(selects, fmt.Sprintf("SELECT %s FROM %s WHERE %s", namedList(values, names), s.from, holds(step.When)))
+		if at := len(step.Values); step.Kind == plan.Update && earlier.Identities != nil {
+			identities := filesSource(c, earlier.Identities, &plan.Scan{Table: table, Ordinals: []int{at}, RowID: scan.RowID})
+			values[at] = "earlier.identity"
+			from += " LEFT JOIN " + identities + " earlier(identity, id) ON earlier.id = " + change(step.RowID)
+		}
+		selects = append(selects, fmt.Sprintf("SELECT %s FROM %s WHERE %s", namedList(values, names), from, holds(step.When)))
 	}
 	items, options := sinkItems(c, table, names, sink)
 	return &Statement{Kernels: c.Kernels, Feeds: s.input.Feeds, SQL: fmt.Sprintf("COPY (SELECT %s FROM (%s)) TO %s (%s)",

@@ -46,6 +46,10 @@ type FileValue struct {
 	// enclosing FileValue. It is empty for an element, a map's key and a map's value.
 	Path     []string
 	Encoding FileEncoding
+	// Counted adds to Constants the row's place in its file, from 0.
+	Counted bool
+	// Otherwise, if set, is the value where this one is NULL.
+	Otherwise *FileValue
 	// Fields, Key and Elem give the members of a structured Type.
 	Fields    []FileValue
 	Key, Elem *FileValue

@@ -178,7 +178,7 @@ func (a icebergAlter) rewrite(change *iceberg.Change, choose func(*iceberg.Selec
 	}
 	for _, batch := range choose(all, a.fileBytes(a.object, a.table)) {
 		change.Drop(batch)
-		if _, err := a.storeRows(a.manager.Engine, &duckdb.FileScript{}, a.target, nil, batch, change); err != nil {
+		if _, err := a.storeRows(a.manager.Engine, &duckdb.FileScript{}, a.target, nil, earlierRows{rewrite: batch}, change); err != nil {
 			return 0, err
 		}
 		count, _ := batch.Size()

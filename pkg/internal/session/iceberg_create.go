@@ -158,7 +158,7 @@ func (st *statement) draftFiles(node *ast.CreateTable, object *account.Object, d
 	if st.onEnd(free); err != nil {
 		return nil, nil, err
 	}
-	_, err = st.manager.Engine.Exec(st.ctx, script.Copy(target.Table, load.Steps, nil, &sink.FileSink, st.settings))
+	_, err = st.manager.Engine.Exec(st.ctx, script.Copy(target.Table, load.Steps, duckdb.Earlier{}, &sink.FileSink, st.settings))
 	return table, sink, err
 }
 

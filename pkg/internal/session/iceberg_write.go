@@ -218,30 +218,41 @@ func (st *statement) stage(write *plan.Write) (counts []int64, err error) {
 	return counts, err
 }
 
+// earlierRows are the stored files that a write's new ones draw on. Either may be nil.
+type earlierRows struct {
+	// rewrite has the files whose remaining rows must be written again.
+	rewrite *iceberg.Selection
+	// updated has the files of the rows that are updated.
+	updated *iceberg.Selection
+}
+
 // stageTable applies one table's steps, and returns how many rows it stored.
 func (st *statement) stageTable(tx *engine.Tx, script *duckdb.FileScript, steps []*plan.Step) (int64, error) {
 	read := steps[0].Table.Handle.(*icebergRead)
 	change := st.iceberg.changes[read.object.ID]
-	var rewrite *iceberg.Selection
+	var earlier earlierRows
 	var err error
 	if removed := script.Removed(steps); removed != nil {
-		rewrite, err = st.removeRows(tx, read, change, removed)
+		earlier, err = st.removeRows(tx, read, change, removed)
 	} else if steps[0].Kind == plan.Clear {
 		err = read.table.Blame(change.Clear(st.ctx))
 	}
 	if err != nil {
 		return 0, err
 	}
+	if !slices.ContainsFunc(steps, func(step *plan.Step) bool { return step.Kind == plan.Update }) {
+		earlier.updated = nil
+	}
 	if _, merging := st.node.(*ast.Merge); merging {
 		change.Rely(iceberg.OnAbsence)
 	}
-	return st.storeRows(tx, script, steps[0].Table, steps, rewrite, change)
+	return st.storeRows(tx, script, steps[0].Table, steps, earlier, change)
 }
 
-// removeRows removes the rows whose ids a query lists, and returns the files that must be rewritten without them.
-func (st *statement) removeRows(tx *engine.Tx, read *icebergRead, change *iceberg.Change, ids *duckdb.Statement) (*iceberg.Selection, error) {
+// removeRows removes the rows whose ids a query lists.
+func (st *statement) removeRows(tx *engine.Tx, read *icebergRead, change *iceberg.Change, ids *duckdb.Statement) (earlierRows, error) {
 	if read.scanned == nil {
-		return nil, nil
+		return earlierRows{}, nil
 	}
 	removal := read.scanned.NewRemoval()
 	err := tx.Query(st.ctx, ids, []types.Type{types.Of(types.Number).Narrowed()}, func(batch *column.Batch) error {
@@ -249,40 +260,50 @@ func (st *statement) removeRows(tx *engine.Tx, read *icebergRead, change *iceber
 		return nil
 	})
 	if err != nil {
-		return nil, err
+		return earlierRows{}, err
 	}
 	behavior, _ := st.catalog.Option(read.object, mergeOnRead)
 	mask := behavior == "ENABLED" || behavior != "DISABLED" && (read.object.IsRemote() || read.table.FormatVersion >= 3)
 	rewrite, err := change.Remove(st.ctx, removal, mask)
-	return rewrite, read.table.Blame(err)
+	return earlierRows{rewrite, removal.Files()}, read.table.Blame(err)
 }
 
-// storeRows adds to a change the new rows of some steps, and the other rows of the files in rewrite, which may be nil.
+// storeRows adds to a change the new rows of some steps, and the rows that they leave in the files that are rewritten.
 func (st *statement) storeRows(runner engine.Runner, script *duckdb.FileScript, table *plan.Table, steps []*plan.Step,
-	rewrite *iceberg.Selection, change *iceberg.Change,
+	earlier earlierRows, change *iceberg.Change,
 ) (int64, error) {
-	read := table.Handle.(*icebergRead)
-	var kept *plan.Files
-	if rewrite != nil {
-		lease := st.manager.Lakehouse.Lease()
-		defer lease.Release()
-		ordinals := make([]int, len(table.Columns))
-		for i := range ordinals {
-			ordinals[i] = i
-		}
-		var err error
-		if kept, err = read.table.Fetch(st.ctx, lease, rewrite, ordinals); err != nil {
-			return 0, err
-		}
-	} else if !slices.ContainsFunc(steps, func(step *plan.Step) bool { return step.Values != nil }) {
+	if earlier.rewrite == nil && !slices.ContainsFunc(steps, func(step *plan.Step) bool { return step.Values != nil }) {
 		return 0, nil
 	}
+	read, stored := table.Handle.(*icebergRead), *table
 	sink, free, err := st.icebergSink(read.object, read.table)
 	defer free()
 	if err != nil {
 		return 0, err
 	}
-	if _, err := runner.Exec(st.ctx, script.Copy(table, steps, kept, &sink.FileSink, st.settings)); err != nil {
+	var files duckdb.Earlier
+	if lineage := read.table.Lineage(); lineage != nil && earlier != (earlierRows{}) {
+		sink.KeepLineage()
+		if stored.Columns = slices.Concat(table.Columns, lineage); earlier.updated != nil {
+			lease := st.manager.Lakehouse.Lease()
+			defer lease.Release()
+			if files.Identities, err = read.table.Fetch(st.ctx, lease, earlier.updated, []int{len(table.Columns)}); err != nil {
+				return 0, err
+			}
+		}
+	}
+	if earlier.rewrite != nil {
+		lease := st.manager.Lakehouse.Lease()
+		defer lease.Release()
+		ordinals := make([]int, len(stored.Columns))
+		for i := range ordinals {
+			ordinals[i] = i
+		}
+		if files.Kept, err = read.table.Fetch(st.ctx, lease, earlier.rewrite, ordinals); err != nil {
+			return 0, err
+		}
+	}
+	if _, err := runner.Exec(st.ctx, script.Copy(&stored, steps, files, &sink.FileSink, st.settings)); err != nil {
 		return 0, err
 	}
 	rows, err := change.Add(st.ctx, sink)
