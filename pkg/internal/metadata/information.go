@@ -68,7 +68,7 @@ func (q Request) Read(view string) (*plan.Feed, error) {
 	return plan.FeedOf(systemViews[view].columns.Values(rows)), nil
 }
 
-// The places of TABLE_SCHEMA and TABLE_NAME, in TABLES and in COLUMNS alike.
+// The places of TABLE_SCHEMA and TABLE_NAME, in every view that calls wantedRelations.
 const (
 	schemaOrdinal = 1
 	nameOrdinal   = 2

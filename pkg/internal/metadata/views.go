@@ -87,6 +87,7 @@ func columns(q Request) ([]show.Row, error) {
 				"ORDINAL_POSITION": i + 1, "IS_NULLABLE": show.YesNo(!c.NotNull), "COMMENT": show.OrNull(c.Comment),
 			}
 			addType(row, c.Type)
+			row["DTD_IDENTIFIER"] = typeIdentifier(c.Type, columnPath(relation, i))
 			if identity := q.Identity(&c); identity != nil {
 				maps.Copy(row, show.Row{
 					"IS_IDENTITY": "YES", "IDENTITY_GENERATION": "BY DEFAULT", "IDENTITY_START": identity.Start,

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/firn-sql/firn/pkg/internal/account"
+	"github.com/firn-sql/firn/pkg/internal/metadata"
 	"github.com/firn-sql/firn/sql/binder"
 	"github.com/firn-sql/firn/sql/plan"
 	"github.com/firn-sql/firn/sql/sqlerr"
@@ -18,6 +19,9 @@ var relationKind = &account.Kind{Name: "OBJECT", Level: account.InSchema, Namesp
 func (sc scope) Relation(name []string, travel *binder.TimeTravel) (binder.Relation, error) {
 	object, err := sc.search(relationKind, name)
 	if err != nil {
+		if refusal := metadata.RefuseView(name[len(name)-1]); refusal != nil && sc.inInformationSchema(name) {
+			return binder.Relation{}, refusal
+		}
 		return sc.linkedRelation(name, travel, err)
 	}
 	return kindOf(object).relation(sc.st, object, travel)
@@ -41,18 +45,23 @@ func (sc scope) TableFunction(name []string, args []binder.Argument) (*plan.Tabl
 	if procedures, _ := sc.routines(account.ProcedureKind, name); procedures != nil {
 		return nil, sqlerr.Unsupported(sqlerr.Pos{}, "a procedure in a FROM clause")
 	}
-	schema := sc.schema
-	if len(name) > 1 {
-		schema = name[len(name)-2]
-	}
-	function := informationFunctions[last]
-	if function == nil || schema != account.InformationSchema {
+	if !sc.inInformationSchema(name) {
 		return nil, nil
 	}
 	if _, err := sc.parent(relationKind, name); err != nil {
 		return nil, err
 	}
-	return function(sc, args)
+	if function := informationFunctions[last]; function != nil {
+		return function(sc, args)
+	}
+	return nil, metadata.RefuseFunction(last)
+}
+
+func (sc scope) inInformationSchema(name []string) bool {
+	if len(name) > 1 {
+		return name[len(name)-2] == account.InformationSchema
+	}
+	return sc.schema == account.InformationSchema
 }
 
 // namedArguments puts a table function's arguments under the names of its parameters, converted to their types.
