@@ -70,7 +70,7 @@ func tableLayout(node Node) any {
 			return commas(seq{n.Left, factor(n.Right)})
 		}
 		kind := [...]string{LeftJoin: "LEFT", RightJoin: "RIGHT", FullJoin: "FULL", CrossJoin: "CROSS", AsofJoin: "ASOF"}[n.Kind]
-		return seq{n.Left, when(n.Natural, "NATURAL"), kind, "JOIN", factor(n.Right),
+		return seq{n.Left, when(n.Natural, "NATURAL"), kind, when(n.Directed && kind == "", "INNER"), when(n.Directed, "DIRECTED"), "JOIN", factor(n.Right),
 			when(n.Match != nil, "MATCH_CONDITION", paren(n.Match)), clause("ON", n.On), parenClause("USING", n.Using)}
 	case *Pivot:
 		in := paren(commas(n.Values), n.Query, when(n.Any, "ANY"), listClause("ORDER BY", n.AnyOrder))

@@ -127,8 +127,10 @@ const (
 // Using may both be absent.
 type Join struct {
 	Loc
-	Kind        JoinKind
-	Natural     bool
+	Kind    JoinKind
+	Natural bool
+	// Directed fixes the order of scanning, on which no result depends. Its FIRST or LAST clause is not kept.
+	Directed    bool
 	Left, Right TableExpr
 	// Match is the MATCH_CONDITION of an ASOF join.
 	Match Expr

@@ -1,6 +1,9 @@
 package parser
 
-import "github.com/firn-sql/firn/sql/ast"
+import (
+	"github.com/firn-sql/firn/sql/ast"
+	"github.com/firn-sql/firn/sql/sqlerr"
+)
 
 var joinKinds = map[string]ast.JoinKind{
 	"JOIN": ast.InnerJoin, "INNER": ast.InnerJoin, "LEFT": ast.LeftJoin, "RIGHT": ast.RightJoin,
@@ -10,7 +13,7 @@ var joinKinds = map[string]ast.JoinKind{
 func (p *parser) from() ast.TableExpr {
 	defer p.leave(p.enter())
 	source := p.tableFactor()
-	for ; ; p.link() {
+	for ; ; p.rise(nestingCost) {
 		switch {
 		case p.at(","):
 			source = &ast.Join{Loc: p.next().loc, Kind: ast.CommaJoin, Left: source, Right: p.tableFactor()}
@@ -35,8 +38,7 @@ func (p *parser) join(left ast.TableExpr) *ast.Join {
 		p.accept("OUTER")
 	}
 	if word != "JOIN" {
-		// DIRECTED fixes the order of scanning, which no result depends on.
-		p.accept("DIRECTED")
+		join.Directed = p.accept("DIRECTED")
 		p.expect("JOIN")
 	}
 	join.Right = p.tableFactor()
@@ -60,6 +62,30 @@ func (p *parser) joinCondition(join *ast.Join) {
 	} else {
 		join.On = p.acceptClause("ON")
 	}
+	if awaitsCondition(join) || !p.at("FIRST (", "LAST (") {
+		return
+	}
+	loc := p.next().loc
+	alias := parens(p, p.ident)
+	if !join.Directed {
+		p.fail(sqlerr.ReadOrderUndirected.At(loc.Pos(), "FIRST or LAST is only valid on a DIRECTED JOIN."))
+	}
+	if !isNamed(join.Left, alias.Name) && !isNamed(join.Right, alias.Name) {
+		p.fail(sqlerr.ReadOrderAlias.At(alias.Pos(), "FIRST or LAST requires two direct operands, and alias '%s' must name one of them.", alias.Name))
+	}
+}
+
+// isNamed reports whether a side of a join goes by a name. One from IDENTIFIER() is not known yet, and may.
+func isNamed(side ast.TableExpr, name string) bool {
+	switch side := side.(type) {
+	case *ast.Aliased:
+		return side.Alias.Name == name
+	case *ast.Sample:
+		return isNamed(side.Source, name)
+	case *ast.TableRef:
+		return side.Name.Dynamic != nil || side.Name.Last().Name == name
+	}
+	return false
 }
 
 // closeNestedJoin handles the second ON of "a JOIN b JOIN c ON x ON y", which shows

@@ -10,7 +10,7 @@ import (
 )
 
 // Every later pass recurses over the tree, so its height is bounded here. A
-// link in a chain such as a OR b OR c adds 1, and a nested construct nestingCost.
+// link in a chain such as a OR b OR c adds 1, and a nested construct or a join nestingCost.
 const (
 	maxHeight   = 20000
 	nestingCost = 20
@@ -231,9 +231,11 @@ func (p *parser) leave(outerHeight int) {
 }
 
 // link records that what has been read of this construct becomes the child of a new node.
-func (p *parser) link() {
-	if p.height++; p.height > maxHeight {
-		p.invalid(p.loc(), "The statement is nested too deeply.")
+func (p *parser) link() { p.rise(1) }
+
+func (p *parser) rise(cost int) {
+	if p.height += cost; p.height > maxHeight {
+		p.fail(sqlerr.NestedTooDeeply(p.loc().Pos()))
 	}
 }
 

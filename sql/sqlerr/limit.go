@@ -9,6 +9,11 @@ var (
 	ServerStopping = execution(100086, "57P01")
 )
 
+// NestedTooDeeply refuses a statement whose tree is too high to walk safely.
+func NestedTooDeeply(pos Pos) *Error {
+	return InvalidStatement.At(pos, "The statement is nested too deeply.")
+}
+
 // Contain makes a panic in work its error. It is for a goroutine that a
 // statement starts, whose panic the statement itself could not recover.
 func Contain(work func() error) (err error) {
