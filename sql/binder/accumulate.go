@@ -27,7 +27,7 @@ func (b *Binder) accumulate(e *ast.Call, s *scope) plan.Expr {
 		for j, arg := range args {
 			given[j] = arg.Type()
 		}
-		lambda := b.lambda(lambdas[i], given, &scope{catalog: s.catalog}).(*plan.Lambda)
+		lambda := b.lambda(lambdas[i], given, newScope(s.catalog, nil)).(*plan.Lambda)
 		return &plan.Let{Columns: lambda.Params, Values: args, Body: lambda.Body}
 	}
 	input, variant := b.expr(e.Args[0], s.in("the arguments of an aggregate function", 0)), types.Of(types.Variant)

@@ -22,6 +22,10 @@ type Context struct {
 	Local func(name []string) *plan.Const
 	// Pipe gives the result of the statement that many places back in a ->> chain.
 	Pipe func(back int) (*plan.Table, error)
+	// Stopped, if set, gives an error once the statement is canceled or has timed out.
+	Stopped func() error
+	// Strict refuses the forms that Firn can run, though Snowflake documents them as errors.
+	Strict bool
 }
 
 // Binder binds the parts of one statement.
@@ -33,10 +37,20 @@ type Binder struct {
 	ctes int
 	// nesting counts the views and routines being expanded, and expansions all so far.
 	nesting, expansions int
+	// copies counts the operations that aliases have copied.
+	copies int
+	// sizes holds the operations in each measured query, and in each column that stands for a repeated value.
+	sizes map[any]int
+	// pivoted holds the values that each dynamic PIVOT found, since a CTE may be bound many times.
+	pivoted map[*ast.Pivot][]column
+	// unpivoted holds the columns that an UNPIVOT makes.
+	unpivoted columnSet
 }
 
 // New returns a Binder for one statement.
-func New(context Context) *Binder { return &Binder{Context: context} }
+func New(context Context) *Binder {
+	return &Binder{Context: context, sizes: map[any]int{}, pivoted: map[*ast.Pivot][]column{}, unpivoted: columnSet{}}
+}
 
 type failure struct{ err error }
 
@@ -59,7 +73,7 @@ func catch(err *error) {
 	}
 }
 
-func (b *Binder) root() *scope { return &scope{catalog: b.Catalog} }
+func (b *Binder) root() *scope { return newScope(b.Catalog, nil) }
 
 // Query binds a statement that returns rows.
 func (b *Binder) Query(q *ast.Query) (_ *plan.Query, err error) {
@@ -78,7 +92,7 @@ func (b *Binder) result(r relation) *plan.Query {
 			fields[i].Database, fields[i].Schema, fields[i].Table = c.origin.Database, c.origin.Schema, c.origin.Name
 		}
 	}
-	return &plan.Query{Root: r.node, Fields: fields}
+	return &plan.Query{Root: b.measured(r.node), Fields: fields}
 }
 
 // Constant evaluates an expression that reads no column. It may hold subqueries.
@@ -130,37 +144,4 @@ func (b *Binder) name(name ast.Name) []string {
 		fail(sqlerr.InvalidIdentifier.At(name.Pos(), "invalid identifier '%s'", text))
 	}
 	return parsed.Strings()
-}
-
-// maxNesting bounds views within views and routines within routines, and so ends a cycle.
-const maxNesting = 100
-
-// maxExpansions ends the doubling of views or routines that each use the one before twice.
-const maxExpansions = 50_000
-
-// expanding runs bind on the stored text of a view or a routine, and names it in any failure.
-func (b *Binder) expanding(kind, name string, bind func()) {
-	if b.nesting >= maxNesting {
-		fail(sqlerr.ExpansionFailed.New("%s '%s' is defined in terms of itself, or nested more than %d deep.", kind, name, maxNesting))
-	}
-	if b.expansions++; b.expansions > maxExpansions {
-		fail(sqlerr.ExpansionFailed.New("The statement uses views and functions more than %d times, counting those inside others.", maxExpansions))
-	}
-	// Stored text sees nothing of the statement that uses it.
-	outer := b.Context
-	b.nesting++
-	b.Bind, b.Local, b.Pipe = nil, nil, nil
-	var err error
-	func() {
-		defer catch(&err)
-		bind()
-	}()
-	b.nesting--
-	b.Context = outer
-	switch {
-	case sqlerr.ExpansionFailed.Is(err):
-		fail(err)
-	case err != nil:
-		fail(sqlerr.ExpansionFailed.New("Failure during expansion of %s '%s': %v", kind, name, err))
-	}
 }

@@ -146,7 +146,7 @@ func (b *Binder) lambda(e *ast.Lambda, given []types.Type, s *scope) plan.Expr {
 		}
 	}
 	lambda.Body = b.expr(e.Body, s.child(columns).in("a lambda expression", 0))
-	if plan.Contains(lambda.Body, func(e plan.Expr) bool { _, ok := e.(*plan.Subquery); return ok }) {
+	if plan.Contains(lambda.Body, plan.IsSubquery) {
 		fail(sqlerr.Unsupported(e.Pos(), "subquery in a lambda expression"))
 	}
 	return lambda

@@ -53,7 +53,7 @@ func (b *Binder) connectBy(sel *ast.Select, orderBy []*ast.OrderItem, from relat
 	walk.Step = b.project(&plan.Join{Left: parents.node, Right: children.node, On: b.condition(sel.ConnectBy, childScope)}, step).node
 
 	result := b.readCTE(walk, first.columns)
-	s.columns, s.hierarchy = result.columns[:width], &hierarchy{values: map[ast.Expr]plan.Expr{}}
+	s.columns, s.names, s.hierarchy = result.columns[:width], &nameIndex{}, &hierarchy{values: map[ast.Expr]plan.Expr{}}
 	for i, e := range inherited {
 		s.hierarchy.values[e] = result.columns[width+i].expr
 	}

@@ -172,6 +172,6 @@ func (b *Binder) standalone(s *scope, bind func(*scope) relation) *plan.Query {
 		}
 	}
 	slices.Reverse(sources)
-	inner, ctes := b.with(sources, &scope{catalog: s.catalog})
+	inner, ctes := b.with(sources, newScope(s.catalog, nil))
 	return b.result(withCTEs(bind(inner.child(nil)), ctes))
 }

@@ -46,13 +46,23 @@ func (b *Binder) Writes(statement ast.Statement, options WriteOptions) (writes [
 	}
 	if insert, ok := statement.(*ast.Insert); ok {
 		if values := bareValues(insert.Source); values != nil {
-			return []*plan.Write{w.insertValues(insert, values)}, nil
+			return []*plan.Write{w.checked(w.insertValues(insert, values))}, nil
 		}
 	}
 	for _, b.Bind = range w.BindRows {
-		writes = append(writes, w.write(statement))
+		writes = append(writes, w.checked(w.write(statement)))
 	}
 	return writes, nil
+}
+
+// checked returns a Write that is within the limits, and forgets what held for its binds alone.
+func (w writer) checked(write *plan.Write) *plan.Write {
+	if write.Input != nil {
+		w.measured(write.Input)
+	}
+	w.copies = 0
+	clear(w.pivoted)
+	return write
 }
 
 func (w writer) write(statement ast.Statement) *plan.Write {
@@ -144,19 +154,19 @@ func (w writer) update(e *ast.Update) *plan.Write {
 // assignments returns a stored row as SET leaves it, and the places that it sets.
 func (w writer) assignments(t stored, set []*ast.Assignment, s *scope) (row []plan.Expr, assigned []int) {
 	row = exprsOf(t.columns)
-	own, s := &scope{columns: t.columns}, s.in("a SET clause", 0)
+	own, s := newScope(nil, t.columns), s.in("a SET clause", 0)
 	var defaulted []int
+	isSet := make([]bool, len(row))
 	for _, assignment := range set {
 		name := w.name(assignment.Column)
-		found := own.find(name, assignment)
-		if found == nil {
+		ordinal := own.place(name, assignment)
+		if ordinal < 0 {
 			fail(invalidIdentifier(name, assignment.Column))
 		}
-		ordinal := slices.IndexFunc(t.columns, func(c column) bool { return c.expr == found.expr })
-		if slices.Contains(assigned, ordinal) {
-			fail(duplicateColumn(found.name))
+		if isSet[ordinal] {
+			fail(duplicateColumn(t.columns[ordinal].name))
 		}
-		assigned = append(assigned, ordinal)
+		assigned, isSet[ordinal] = append(assigned, ordinal), true
 		if given := w.given(assignment.Value, s); given != nil {
 			row[ordinal] = w.assign(given, t.Target, ordinal)
 		} else {
@@ -195,22 +205,6 @@ func (b *Binder) oncePerRow(rows plan.Node, rowID *plan.Column, ambiguous plan.E
 	duplicate := sqlerr.DuplicateMergeRow.New("Duplicate row detected during DML action")
 	keep := failing(b.apply(at, "AND", several, anyAmbiguous), duplicate, b.apply(at, "OR", first, b.apply(at, "IS NULL", rowID)))
 	return filter(rows, keep), several
-}
-
-// computed adds a column to input for each expression that is not one already.
-func (b *Binder) computed(input plan.Node, exprs ...plan.Expr) (plan.Node, []*plan.Column) {
-	var items []plan.Item
-	columns := make([]*plan.Column, len(exprs))
-	for i, e := range exprs {
-		if columns[i], _ = e.(*plan.Column); columns[i] == nil {
-			columns[i] = b.Env.NewColumn(e.Type())
-			items = append(items, plan.Item{Column: columns[i], Expr: e})
-		}
-	}
-	if items == nil {
-		return input, columns
-	}
-	return extend(input, items...), columns
 }
 
 // failing is e, except that it fails with err where cond is true.

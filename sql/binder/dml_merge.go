@@ -109,18 +109,20 @@ func byName(t *Target, source *scope, at ast.Node) []plan.Expr {
 	return values
 }
 
-// chosenRow picks each value from the row of the clause whose number is chosen.
+// chosenRow picks each value from the row of the clause whose number is chosen. It says nothing of a row that is deleted.
 func (w writer) chosenRow(t stored, chosen *plan.Column, rows [][]plan.Expr) []plan.Expr {
 	values := exprsOf(t.columns)
 	for ordinal, old := range values {
-		choice := &plan.Case{Else: old, Typ: old.Type()}
+		choice := &plan.Case{Typ: old.Type()}
 		for number, row := range rows {
-			if row != nil && row[ordinal] != old {
+			switch {
+			case row == nil:
+			case choice.Else == nil:
+				choice.Else, values[ordinal] = row[ordinal], row[ordinal]
+			case !plan.Equal(row[ordinal], choice.Else):
 				choice.Whens = append(choice.Whens, plan.When{Cond: w.apply(ast.Loc{}, "=", chosen, intConst(number)), Then: row[ordinal]})
+				values[ordinal] = choice
 			}
-		}
-		if choice.Whens != nil {
-			values[ordinal] = choice
 		}
 	}
 	return values

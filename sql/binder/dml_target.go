@@ -41,18 +41,22 @@ func intConst(n int) *plan.Const { return functions.Number(value.Int(int64(n))) 
 // ordinals returns the places of the named columns, or of all if none is named.
 func (t *Target) ordinals(names []ast.Ident) []int {
 	var ordinals []int
-	for _, name := range names {
-		ordinal := slices.IndexFunc(t.Table.Columns, func(c plan.TableColumn) bool { return c.Name == name.Name })
-		if ordinal < 0 && t.Table.IgnoreCase {
-			ordinal = slices.IndexFunc(t.Table.Columns, func(c plan.TableColumn) bool { return strings.ToUpper(c.Name) == name.Name })
+	places, named := map[string]int{}, make([]bool, len(t.Table.Columns))
+	for i, c := range t.Table.Columns {
+		if _, taken := places[strings.ToUpper(c.Name)]; t.Table.IgnoreCase && !taken {
+			places[strings.ToUpper(c.Name)] = i
 		}
-		if ordinal < 0 {
+		places[c.Name] = i
+	}
+	for _, name := range names {
+		ordinal, found := places[name.Name]
+		if !found {
 			fail(invalidIdentifier([]string{name.Name}, name))
 		}
-		if slices.Contains(ordinals, ordinal) {
+		if named[ordinal] {
 			fail(duplicateColumn(name.Name))
 		}
-		ordinals = append(ordinals, ordinal)
+		ordinals, named[ordinal] = append(ordinals, ordinal), true
 	}
 	for i := 0; len(names) == 0 && i < len(t.Table.Columns); i++ {
 		ordinals = append(ordinals, i)
@@ -67,13 +71,14 @@ func (t *Target) failure(ordinal int) string {
 
 // rowScope names a row's values as the table's columns, but for those that are nil.
 func (t *Target) rowScope(row []plan.Expr, clause string) *scope {
-	s := &scope{catalog: t.Catalog, clause: clause}
+	var columns []column
+	table := []string{t.Table.Name}
 	for i, e := range row {
 		if e != nil {
-			s.columns = append(s.columns, column{name: t.Table.Columns[i].Name, table: []string{t.Table.Name}, expr: e, anyCase: t.Table.IgnoreCase})
+			columns = append(columns, column{name: t.Table.Columns[i].Name, table: table, expr: e, anyCase: t.Table.IgnoreCase})
 		}
 	}
-	return s
+	return newScope(t.Catalog, columns).in(clause, 0)
 }
 
 func assignable(from, to types.Type) bool {
@@ -111,11 +116,6 @@ func (b *Binder) rowExpr(e ast.Expr, s *scope) plan.Expr {
 		return true
 	})
 	return b.expr(e, s)
-}
-
-func isSubqueryExpr(e plan.Expr) bool {
-	_, ok := e.(*plan.Subquery)
-	return ok
 }
 
 // defaultOf returns a column's default. It may read the earlier values of row whose columns have none themselves.
@@ -168,7 +168,9 @@ func insertWidth(want, got int) error {
 func (b *Binder) constrained(input plan.Node, t *Target, row []plan.Expr, written *plan.Column, carrier int) (plan.Node, []*plan.Column) {
 	row = slices.Clone(row)
 	for i := range row {
-		row[i] = onlyWhere(written, row[i])
+		if !isPlain(row[i]) {
+			row[i] = onlyWhere(written, row[i])
+		}
 	}
 	input, values := b.computed(input, row...)
 	checked := make([]plan.Expr, len(values))

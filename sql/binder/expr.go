@@ -15,6 +15,7 @@ import (
 )
 
 func (b *Binder) expr(e ast.Expr, s *scope) plan.Expr {
+	b.proceed()
 	switch e := e.(type) {
 	case *ast.Literal:
 		return literal(e)
@@ -23,9 +24,9 @@ func (b *Binder) expr(e ast.Expr, s *scope) plan.Expr {
 	case *ast.PositionalRef:
 		return b.positionalRef(e, s).expr
 	case *ast.Variable:
-		return supplied(b.Variable, e.Name, sqlerr.UnknownVariable.At(e.Pos(), "Session variable '$%s' does not exist", e.Name))
+		return supplied(b.Variable, e.Name, e, sqlerr.UnknownVariable, "Session variable '$%s' does not exist")
 	case *ast.Bind:
-		return supplied(b.Bind, e.Name, sqlerr.BindNotSet.At(e.Pos(), "Bind variable :%s not set.", e.Name))
+		return supplied(b.Bind, e.Name, e, sqlerr.BindNotSet, "Bind variable :%s not set.")
 	case *ast.Unary:
 		return b.unary(e, s)
 	case *ast.Binary:
@@ -39,7 +40,7 @@ func (b *Binder) expr(e ast.Expr, s *scope) plan.Expr {
 	case *ast.Quantified:
 		return b.quantified(e, e.X, string(e.Op), e.All, e.Query, s)
 	case *ast.Exists:
-		return &plan.Subquery{Kind: plan.Exists, Query: b.query(e.Query, s).node, Typ: types.Of(types.Boolean)}
+		return &plan.Subquery{Kind: plan.Exists, Query: b.measured(b.query(e.Query, s).node), Typ: types.Of(types.Boolean)}
 	case *ast.Subquery:
 		return b.scalarSubquery(e, s)
 	case *ast.Case:
@@ -118,13 +119,13 @@ func (b *Binder) condition(e ast.Expr, s *scope) plan.Expr {
 	return b.Env.Convert(bound, types.Of(types.Boolean))
 }
 
-func supplied(source func(string) *plan.Const, name string, missing error) plan.Expr {
+func supplied(source func(string) *plan.Const, name string, at ast.Node, missing sqlerr.Code, format string) plan.Expr {
 	if source != nil {
 		if c := source(name); c != nil {
 			return c
 		}
 	}
-	fail(missing)
+	fail(missing.At(at.Pos(), format, name))
 	return nil
 }
 
@@ -188,10 +189,16 @@ func (b *Binder) positionalRef(e *ast.PositionalRef, s *scope) *column {
 		if field := s.stagedField(qualifier, name); field != nil {
 			return field
 		}
-		if columns := s.visible(qualifier, e); e.Index >= 1 && e.Index <= len(columns) {
-			c := columns[e.Index-1]
-			c.name = name
-			return &c
+		place := 0
+		for i := range s.columns {
+			if !s.columns[i].isStarred(qualifier) {
+				continue
+			}
+			if place++; place == e.Index {
+				c := s.columns[i]
+				c.name = name
+				return &c
+			}
 		}
 		break
 	}

@@ -25,6 +25,7 @@ func (f fromScope) lateral() *scope {
 }
 
 func (b *Binder) tableExpr(e ast.TableExpr, f fromScope) relation {
+	b.proceed()
 	switch e := e.(type) {
 	case *ast.TableRef:
 		return b.tableRef(e, f.outer)
@@ -103,7 +104,7 @@ func (b *Binder) view(view *View) (r relation) {
 	b.expanding("view", view.Name, func() {
 		query, err := parser.ParseQuery(view.Query)
 		check(err, ast.Loc{})
-		r = b.query(query, &scope{catalog: view.Catalog})
+		r = b.query(query, newScope(view.Catalog, nil))
 	})
 	if len(r.columns) != len(view.Columns) {
 		fail(sqlerr.ViewColumnCount.New("View definition for '%s' declared %d column(s), but view query produces %d column(s).",

@@ -14,16 +14,8 @@ const maxGroupingSets = 4096
 
 // grouping is a GROUP BY clause. sets is nil unless it has ROLLUP, CUBE or GROUPING SETS.
 type grouping struct {
-	keys []plan.Expr
+	keys plan.List
 	sets [][]int
-}
-
-func (g *grouping) index(key plan.Expr) int {
-	i := slices.IndexFunc(g.keys, func(e plan.Expr) bool { return plan.Equal(e, key) })
-	if i < 0 {
-		i, g.keys = len(g.keys), append(g.keys, key)
-	}
-	return i
 }
 
 func (b *Binder) groupBy(sel *ast.Select, s *scope) *grouping {
@@ -32,7 +24,7 @@ func (b *Binder) groupBy(sel *ast.Select, s *scope) *grouping {
 	case sel.GroupByAll:
 		for _, c := range s.selected.columns {
 			if !plan.Contains(c.expr, functions.IsAggregate) && !plan.Contains(c.expr, plan.IsWindow) {
-				g.index(c.expr)
+				g.keys.Intern(c.expr)
 			}
 		}
 	case sel.GroupBy == nil:
@@ -53,6 +45,9 @@ func (b *Binder) groupBy(sel *ast.Select, s *scope) *grouping {
 func product(left, right [][]int, at ast.Node) [][]int {
 	if len(left)*len(right) > maxGroupingSets {
 		fail(sqlerr.InvalidStatement.At(at.Pos(), "GROUP BY has more than %d grouping sets.", maxGroupingSets))
+	}
+	if len(left) == 1 && len(right) == 1 {
+		return [][]int{append(left[0], right[0]...)}
 	}
 	var sets [][]int
 	for _, a := range left {
@@ -96,16 +91,18 @@ func (b *Binder) groupKeys(e ast.Expr, g *grouping, s *scope) []int {
 	if at, ok := position(e, len(s.selected.columns), sqlerr.NotGrouped, "group by"); ok {
 		key := s.selected.columns[at].expr
 		checkAliasUse(key, s, s.selected.sources[at])
-		return []int{g.index(key)}
+		return []int{g.keys.Intern(key)}
 	}
-	return []int{g.index(b.expr(e, s))}
+	return []int{g.keys.Intern(b.expr(e, s))}
 }
 
 // aggregation says the expressions above a GROUP BY in terms of its keys and aggregates.
 type aggregation struct {
 	*Binder
 	node   *plan.Aggregate
-	inputs map[*plan.Column]bool
+	keys   plan.List
+	calls  items
+	inputs columnSet
 	scope  *scope
 	// current is the expression being rewritten, for errors.
 	current clauseExpr
@@ -113,13 +110,10 @@ type aggregation struct {
 
 // aggregate groups input and rewrites exprs to read the result. g is nil without GROUP BY.
 func (b *Binder) aggregate(input plan.Node, g *grouping, exprs []clauseExpr, s *scope) plan.Node {
-	a := &aggregation{Binder: b, node: &plan.Aggregate{Input: input}, inputs: map[*plan.Column]bool{}, scope: s}
-	for _, c := range input.Columns() {
-		a.inputs[c] = true
-	}
+	a := &aggregation{Binder: b, node: &plan.Aggregate{Input: input}, inputs: setOf(input.Columns()), scope: s}
 	if g != nil {
-		a.node.Sets = g.sets
-		for _, key := range g.keys {
+		a.keys, a.node.Sets = g.keys, g.sets
+		for _, key := range g.keys.Exprs {
 			// A plain column keeps its identity, so correlated subqueries still refer to it.
 			column, ok := key.(*plan.Column)
 			if !ok || !a.inputs[column] {
@@ -132,17 +126,17 @@ func (b *Binder) aggregate(input plan.Node, g *grouping, exprs []clauseExpr, s *
 		a.current = e
 		*e.expr = plan.Replace(*e.expr, a.rewrite)
 	}
+	a.node.Calls = a.calls.list
 	return a.node
 }
 
 func (a *aggregation) keyIndex(e plan.Expr) int {
-	return slices.IndexFunc(a.node.Keys, func(key plan.Item) bool {
-		// A constant is a key only where it is the very item that was grouped by.
-		if _, isConstant := e.(*plan.Const); isConstant {
-			return key.Expr == e && a.node.Sets != nil
-		}
-		return plan.Equal(key.Expr, e)
-	})
+	i := a.keys.Index(e)
+	// A constant is a key only where it is the very item that was grouped by.
+	if i >= 0 && plan.IsConst(e) && (a.keys.Exprs[i] != e || a.node.Sets == nil) {
+		return -1
+	}
+	return i
 }
 
 func (a *aggregation) rewrite(e plan.Expr) plan.Expr {
@@ -170,7 +164,7 @@ func (a *aggregation) rewrite(e plan.Expr) plan.Expr {
 		}
 		if functions.IsAggregate(e) {
 			a.checkOwnsAggregate(e)
-			return a.columnFor(e, &a.node.Calls)
+			return a.columnFor(e, &a.calls)
 		}
 	}
 	return nil
@@ -178,10 +172,7 @@ func (a *aggregation) rewrite(e plan.Expr) plan.Expr {
 
 // checkOwnsAggregate refuses an aggregate of an outer query's columns alone, which in SQL belongs to that query.
 func (a *aggregation) checkOwnsAggregate(call *plan.Call) {
-	if plan.Contains(call, func(e plan.Expr) bool { c, _ := e.(*plan.Column); return a.inputs[c] }) {
-		return
-	}
-	if a.scope.isCorrelated(call) {
+	if !a.inputs.feeds(call) && a.scope.isCorrelated(call) {
 		fail(sqlerr.Unsupported(a.current.source.Pos(), "aggregate in a subquery over the outer query's columns alone"))
 	}
 }

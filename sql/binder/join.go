@@ -15,14 +15,19 @@ var joinKinds = map[ast.JoinKind]plan.JoinKind{
 func (b *Binder) join(e *ast.Join, f fromScope) relation {
 	left := b.tableExpr(e.Left, f)
 	rightScope := f
-	rightScope.left = slices.Concat(f.left, left.columns)
+	if isLateral(e.Right) {
+		rightScope.left = slices.Concat(f.left, left.columns)
+	}
 	right := b.tableExpr(e.Right, rightScope)
 	checkDistinctAliases(left.columns, right.columns, e.Right)
 
 	node := &plan.Join{Kind: joinKinds[e.Kind], Left: left.node, Right: right.node}
-	node.Lateral = isLateral(e.Right) && reads(right.node, left.node.Columns())
+	node.Lateral = isLateral(e.Right) && setOf(left.node.Columns()).feedsNode(right.node)
 	if node.Lateral && node.Kind > plan.Left {
 		fail(sqlerr.Unsupported(e.Pos(), "a lateral table in a RIGHT or FULL join"))
+	}
+	if node.Lateral {
+		b.checkLateralSources(left, right, e)
 	}
 	if node.Kind == plan.Right || node.Kind == plan.Full {
 		left.columns = nullable(left.columns)
@@ -41,7 +46,7 @@ func (b *Binder) join(e *ast.Join, f fromScope) relation {
 	} else {
 		node.On = b.optionalCondition(e.On, s)
 	}
-	if known, ok := node.On.(*plan.Const); ok && known.Value == true {
+	if known, ok := node.On.(*plan.Const); ok && known.Value == true && !(b.Strict && node.Lateral) {
 		node.On = nil
 	}
 	if e.Match != nil {
@@ -78,6 +83,10 @@ func isLateral(e ast.TableExpr) bool {
 		return isLateral(e.Source)
 	case *ast.Sample:
 		return isLateral(e.Source)
+	case *ast.Pivot:
+		return isLateral(e.Source)
+	case *ast.Unpivot:
+		return isLateral(e.Source)
 	case *ast.Join:
 		return isLateral(e.Left) || isLateral(e.Right)
 	case *ast.Derived:
@@ -86,22 +95,6 @@ func isLateral(e ast.TableExpr) bool {
 		return true
 	}
 	return false
-}
-
-// reads reports whether anything under node refers to one of columns.
-func reads(node plan.Node, columns []*plan.Column) (found bool) {
-	plan.Walk(node, func(n plan.Node) {
-		_, exprs := plan.Parts(n)
-		found = found || slices.ContainsFunc(exprs, func(e plan.Expr) bool { return uses(e, columns) })
-	})
-	return found
-}
-
-func uses(e plan.Expr, columns []*plan.Column) bool {
-	return plan.Contains(e, func(e plan.Expr) bool {
-		c, ok := e.(*plan.Column)
-		return ok && slices.Contains(columns, c)
-	})
 }
 
 func checkDistinctAliases(left, right []column, at ast.Node) {
@@ -117,7 +110,7 @@ func checkDistinctAliases(left, right []column, at ast.Node) {
 
 // using joins on the named columns, or for NATURAL those in common. Each then appears once, first.
 func (b *Binder) using(e *ast.Join, kind plan.JoinKind, columns []column, leftWidth int) ([]column, plan.Expr) {
-	left, right := &scope{columns: columns[:leftWidth]}, &scope{columns: columns[leftWidth:]}
+	left, right := newScope(nil, columns[:leftWidth]), newScope(nil, columns[leftWidth:])
 	names := e.Using
 	if e.Natural {
 		for _, c := range left.visible(nil, e) {
@@ -156,7 +149,7 @@ func (b *Binder) matchCondition(e *ast.Join, left, right relation, s *scope) pla
 	if !ok || !slices.Contains([]string{"<", "<=", ">", ">="}, call.Name) {
 		fail(sqlerr.InvalidStatement.At(e.Match.Pos(), "MATCH_CONDITION clause is invalid: Only comparison operators '>=', '>', '<=' and '<' are allowed."))
 	}
-	if !spans(call.Args[0], call.Args[1], left.node.Columns(), right.node.Columns()) {
+	if !spans(call.Args[0], call.Args[1], setOf(left.node.Columns()), setOf(right.node.Columns())) {
 		fail(sqlerr.InvalidStatement.At(e.Match.Pos(),
 			"MATCH_CONDITION clause is invalid: The left side allows only column references from the left side table, and the right side allows only column references from the right side table."))
 	}
@@ -167,14 +160,14 @@ func checkAsofKeys(join *plan.Join, at ast.Node) {
 	if join.Lateral {
 		fail(sqlerr.Unsupported(at.Pos(), "a lateral table in an ASOF join"))
 	}
-	if join.On != nil && !equatesSides(join.On, join.Left.Columns(), join.Right.Columns()) {
+	if join.On != nil && !equatesSides(join.On, setOf(join.Left.Columns()), setOf(join.Right.Columns())) {
 		fail(sqlerr.InvalidStatement.At(at.Pos(),
 			"ON clause for ASOF JOIN must contain conjunctions of equality conditions only. Each side of one must refer to one of the two tables."))
 	}
 }
 
 // equatesSides reports whether cond is only equalities between a value of left and one of right.
-func equatesSides(cond plan.Expr, left, right []*plan.Column) bool {
+func equatesSides(cond plan.Expr, left, right columnSet) bool {
 	call, ok := cond.(*plan.Call)
 	if ok && call.Name == "AND" {
 		return !slices.ContainsFunc(call.Args, func(term plan.Expr) bool { return !equatesSides(term, left, right) })
@@ -183,6 +176,6 @@ func equatesSides(cond plan.Expr, left, right []*plan.Column) bool {
 }
 
 // spans reports whether x reads left and not right, and y the reverse.
-func spans(x, y plan.Expr, left, right []*plan.Column) bool {
-	return uses(x, left) && !uses(x, right) && uses(y, right) && !uses(y, left)
+func spans(x, y plan.Expr, left, right columnSet) bool {
+	return left.feeds(x) && !right.feeds(x) && right.feeds(y) && !left.feeds(y)
 }

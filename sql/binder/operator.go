@@ -27,7 +27,10 @@ func (b *Binder) binary(e *ast.Binary, s *scope) plan.Expr {
 	case ast.And, ast.Or:
 		return b.apply(e, string(e.Op), b.exprs(chain(e), s)...)
 	case ast.Concat:
-		return b.apply(e, "CONCAT", b.exprs(chain(e), s)...)
+		written := chain(e)
+		operands := b.exprs(written, s)
+		b.checkConcatenated(e, written, operands)
+		return b.apply(e, "CONCAT", operands...)
 	case ast.Plus, ast.Minus:
 		if shifted := b.shiftByInterval(e, s); shifted != nil {
 			return shifted
@@ -79,19 +82,29 @@ func checkRowWidths(at ast.Node, left, right int) {
 
 func (b *Binder) compareRows(at ast.Node, op ast.Op, left, right []plan.Expr) plan.Expr {
 	checkRowWidths(at, len(left), len(right))
-	first := b.apply(at, string(op), left[0], right[0])
-	if len(left) == 1 {
-		return first
-	}
-	rest := b.compareRows(at, op, left[1:], right[1:])
+	connective := "AND"
 	switch op {
-	case ast.Eq, ast.NotDistinct:
-		return b.apply(at, "AND", first, rest)
+	case ast.Lt, ast.Le, ast.Gt, ast.Ge:
+		return b.orderRows(at, op, left, right)
 	case ast.Ne, ast.Distinct:
-		return b.apply(at, "OR", first, rest)
+		connective = "OR"
 	}
-	strict := b.apply(at, string(op[:1]), left[0], right[0])
-	return b.apply(at, "OR", strict, b.apply(at, "AND", b.apply(at, "=", left[0], right[0]), rest))
+	pairs := make([]plan.Expr, len(left))
+	for i := range pairs {
+		pairs[i] = b.apply(at, string(op), left[i], right[i])
+	}
+	return b.apply(at, connective, pairs...)
+}
+
+// orderRows orders two rows by the first values in which they differ.
+func (b *Binder) orderRows(at ast.Node, op ast.Op, left, right []plan.Expr) plan.Expr {
+	if len(left) == 1 {
+		return b.apply(at, string(op), left[0], right[0])
+	}
+	return b.Env.Once([]plan.Expr{left[0], right[0]}, func(first []plan.Expr) plan.Expr {
+		tied := b.apply(at, "AND", b.apply(at, "=", first...), b.orderRows(at, op, left[1:], right[1:]))
+		return b.apply(at, "OR", b.apply(at, string(op[:1]), first...), tied)
+	})
 }
 
 func (b *Binder) between(e *ast.Between, s *scope) plan.Expr {
@@ -99,6 +112,9 @@ func (b *Binder) between(e *ast.Between, s *scope) plan.Expr {
 		return b.apply(e, "AND", b.apply(e, ">=", x[0], b.expr(e.Low, s)), b.apply(e, "<=", x[0], b.expr(e.High, s)))
 	}))
 }
+
+// maxComparedRows is how many rows of an IN list are compared one by one. More are looked up.
+const maxComparedRows = 100
 
 func (b *Binder) in(e *ast.In, s *scope) plan.Expr {
 	if e.Query != nil {
@@ -108,10 +124,20 @@ func (b *Binder) in(e *ast.In, s *scope) plan.Expr {
 	if len(left) == 1 {
 		return b.apply(e, "IN", append(left, b.exprs(e.List, s)...)...)
 	}
+	rows := make([][]plan.Expr, len(e.List))
+	for i, item := range e.List {
+		rows[i] = b.row(item, s)
+		checkRowWidths(item, len(left), len(rows[i]))
+	}
+	if len(rows) > maxComparedRows {
+		if lookup := b.Env.RowsIn(left, rows); lookup != nil {
+			return lookup
+		}
+	}
 	return b.Env.Once(left, func(left []plan.Expr) plan.Expr {
-		matches := make([]plan.Expr, len(e.List))
-		for i, item := range e.List {
-			matches[i] = b.compareRows(item, ast.Eq, left, b.row(item, s))
+		matches := make([]plan.Expr, len(rows))
+		for i, row := range rows {
+			matches[i] = b.compareRows(e.List[i], ast.Eq, left, row)
 		}
 		return b.apply(e, "OR", matches...)
 	})

@@ -70,8 +70,9 @@ func hasMarker(e ast.Expr) (found bool) {
 
 // markedTable is an item of FROM, with the conditions that make it optional, if any.
 type markedTable struct {
-	node plan.Node
-	on   []plan.Expr
+	node    plan.Node
+	columns columnSet
+	on      []plan.Expr
 }
 
 func (b *Binder) markedJoins(items []ast.TableExpr, conditions []ast.Expr, f fromScope) relation {
@@ -80,13 +81,13 @@ func (b *Binder) markedJoins(items []ast.TableExpr, conditions []ast.Expr, f fro
 	for _, item := range items {
 		r := b.tableExpr(item, f)
 		checkDistinctAliases(columns, r.columns, item)
-		columns, tables = append(columns, nullable(r.columns)...), append(tables, &markedTable{node: r.node})
+		columns, tables = append(columns, nullable(r.columns)...), append(tables, &markedTable{node: r.node, columns: setOf(r.node.Columns())})
 	}
 	for _, cond := range conditions {
 		s := f.outer.child(columns).in("where clause", 0)
 		s.marked = &[]plan.Expr{}
 		on := b.condition(cond, s)
-		optional := slices.DeleteFunc(slices.Clone(tables), func(t *markedTable) bool { return !t.feeds(*s.marked) })
+		optional := slices.DeleteFunc(slices.Clone(tables), func(t *markedTable) bool { return !t.columns.feeds(*s.marked...) })
 		if len(optional) != 1 {
 			fail(sqlerr.InvalidStatement.At(cond.Pos(), "Outer join predicates must mark the columns of exactly one table with (+)."))
 		}
@@ -98,7 +99,7 @@ func (b *Binder) markedJoins(items []ast.TableExpr, conditions []ast.Expr, f fro
 		next := slices.IndexFunc(tables, func(t *markedTable) bool { return t.on == nil })
 		if next < 0 && node != nil {
 			next = slices.IndexFunc(tables, func(t *markedTable) bool {
-				return !slices.ContainsFunc(tables, func(other *markedTable) bool { return other != t && other.feeds(t.on) })
+				return !slices.ContainsFunc(tables, func(other *markedTable) bool { return other != t && other.columns.feeds(t.on...) })
 			})
 		}
 		if next < 0 {
@@ -115,11 +116,6 @@ func (b *Binder) markedJoins(items []ast.TableExpr, conditions []ast.Expr, f fro
 		tables = slices.Delete(tables, next, next+1)
 	}
 	return relation{node, columns}
-}
-
-// feeds reports whether any of exprs reads the table.
-func (t *markedTable) feeds(exprs []plan.Expr) bool {
-	return slices.ContainsFunc(exprs, func(e plan.Expr) bool { return uses(e, t.node.Columns()) })
 }
 
 func (b *Binder) markedColumn(e *ast.Unary, s *scope) plan.Expr {

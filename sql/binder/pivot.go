@@ -28,10 +28,10 @@ func (b *Binder) pivot(e *ast.Pivot, f fromScope) relation {
 
 	groups := &grouping{}
 	var columns []column
+	mentioned := partsOf(append([]plan.Expr{key}, args...)...)
 	for _, c := range s.visible(nil, e) {
-		mentions := func(e plan.Expr) bool { return plan.Contains(e, func(e plan.Expr) bool { return e == c.expr }) }
-		if !mentions(key) && !slices.ContainsFunc(args, mentions) {
-			groups.index(c.expr)
+		if !mentioned[c.expr] {
+			groups.keys.Intern(c.expr)
 			columns = append(columns, c)
 		}
 	}
@@ -80,6 +80,14 @@ func (b *Binder) pivotValues(e *ast.Pivot, f fromScope) []column {
 	if values != nil {
 		return values
 	}
+	if _, known := b.pivoted[e]; !known {
+		b.pivoted[e] = b.queryPivotValues(e, f)
+	}
+	return b.pivoted[e]
+}
+
+// queryPivotValues runs the query that lists the values of a dynamic PIVOT.
+func (b *Binder) queryPivotValues(e *ast.Pivot, f fromScope) (values []column) {
 	query := b.standalone(f.outer, func(s *scope) relation {
 		if e.Query != nil {
 			return b.query(e.Query, s)
@@ -122,15 +130,15 @@ func (b *Binder) pivotName(v *plan.Const) string {
 // unpivot pairs each row with each listed column's number, and picks the name and value by it.
 func (b *Binder) unpivot(e *ast.Unpivot, f fromScope) relation {
 	source := b.tableExpr(e.Source, f)
-	s := &scope{catalog: f.outer.catalog, columns: source.columns}
-	kept := s.visible(nil, e)
+	s := newScope(f.outer.catalog, source.columns)
+	listed := map[plan.Expr]bool{}
 	number := b.Env.NewColumn(types.NumberOf(18, 0))
 	numbers := &plan.Values{Cols: []*plan.Column{number}}
 	var names, values []plan.When
 	var first column
 	for i, item := range e.Columns {
 		c := b.selectItem(item, s)
-		kept = slices.DeleteFunc(kept, func(other column) bool { return other.expr == c.expr })
+		listed[c.expr] = true
 		if i == 0 {
 			first = c
 		} else if !unpivotTogether(first, c) {
@@ -142,11 +150,15 @@ func (b *Binder) unpivot(e *ast.Unpivot, f fromScope) relation {
 		names = append(names, plan.When{Cond: picked, Then: functions.Text(c.name)})
 		values = append(values, plan.When{Cond: picked, Then: c.expr})
 	}
+	kept := slices.DeleteFunc(s.visible(nil, e), func(c column) bool { return listed[c.expr] })
 	r := b.project(&plan.Join{Left: source.node, Right: numbers}, append(kept,
 		column{name: e.Name.Name, expr: b.choice(e, names, nil), notNull: true},
 		column{name: e.Value.Name, expr: b.choice(e, values, nil)}))
 	if !e.IncludeNulls {
 		r.node = filter(r.node, b.apply(e, "IS NOT NULL", r.columns[len(r.columns)-1].expr))
+	}
+	for _, c := range r.node.Columns() {
+		b.unpivoted[c] = true
 	}
 	return r
 }

@@ -1,7 +1,6 @@
 package binder
 
 import (
-	"slices"
 	"strconv"
 
 	"github.com/firn-sql/firn/sql/ast"
@@ -140,31 +139,22 @@ func (b *Binder) combine(kind plan.SetKind, inputs []relation, at ast.Node) rela
 	return relation{node, columns}
 }
 
-// value returns column i of a query, as a constant if it is one, since constants convert more precisely.
-func (r relation) value(i int) plan.Expr {
-	if project, ok := r.node.(*plan.Project); ok {
-		if known, ok := project.Items[i].Expr.(*plan.Const); ok {
-			return known
-		}
-	}
-	return r.columns[i].expr
-}
-
 // alignByName gives every input the columns of all, in order of first appearance, with NULL for those it lacks.
 func (b *Binder) alignByName(inputs []relation) []relation {
 	var names []string
+	seen := map[string]bool{}
 	for _, input := range inputs {
 		for _, c := range input.columns {
-			if !slices.Contains(names, c.name) {
-				names = append(names, c.name)
+			if !seen[c.name] {
+				names, seen[c.name] = append(names, c.name), true
 			}
 		}
 	}
 	for i, input := range inputs {
-		columns := make([]column, len(names))
+		columns, own := make([]column, len(names)), newScope(nil, input.columns)
 		for j, name := range names {
 			columns[j] = column{name: name, expr: functions.Null()}
-			if found := (&scope{columns: input.columns}).find([]string{name}, ast.Loc{}); found != nil {
+			if found := own.find([]string{name}, ast.Loc{}); found != nil {
 				columns[j] = *found
 			}
 		}

@@ -23,7 +23,7 @@ func (b *Binder) userFunction(e *ast.Call, name []string, s *scope) plan.Expr {
 	routine, args := b.chooseRoutine(e, routines, s)
 	return b.Env.Once(args, func(params []plan.Expr) (result plan.Expr) {
 		b.expanding("function", routine.Name, func() { result = b.scalarBody(routine, params) })
-		if plan.Contains(result, func(e plan.Expr) bool { _, ok := e.(*plan.Subquery); return ok }) {
+		if plan.Contains(result, plan.IsSubquery) {
 			checkRepeatable(args, e)
 		}
 		if routine.Strict && len(params) > 0 {
@@ -83,11 +83,11 @@ func (b *Binder) CheckRoutine(routine *Routine) (err error) {
 }
 
 func parameterScope(routine *Routine, args []plan.Expr) *scope {
-	s := &scope{catalog: routine.Catalog, clause: "a function's body"}
+	columns := make([]column, len(routine.Params))
 	for i, param := range routine.Params {
-		s.columns = append(s.columns, column{name: param.Name, expr: args[i], pseudo: true, parameter: true})
+		columns[i] = column{name: param.Name, expr: args[i], pseudo: true, parameter: true}
 	}
-	return s
+	return newScope(routine.Catalog, columns).in("a function's body", 0)
 }
 
 func (b *Binder) scalarBody(routine *Routine, args []plan.Expr) plan.Expr {
@@ -172,7 +172,7 @@ func (b *Binder) chooseRoutine(e *ast.Call, routines []*Routine, s *scope) (*Rou
 func (b *Binder) defaultArgument(routine *Routine, param RoutineParam) plan.Expr {
 	e, err := parser.ParseExpr(param.Default)
 	check(err, ast.Loc{})
-	value := b.expr(e, &scope{catalog: routine.Catalog, clause: "a default"})
+	value := b.expr(e, newScope(routine.Catalog, nil).in("a default", 0))
 	if !types.Coercible(value.Type(), param.Type) {
 		fail(sqlerr.CannotConvert.New("The default of parameter '%s' is of type %s, not %s.", param.Name, value.Type(), param.Type))
 	}

@@ -7,7 +7,6 @@ import (
 	"github.com/firn-sql/firn/sql/ast"
 	"github.com/firn-sql/firn/sql/plan"
 	"github.com/firn-sql/firn/sql/sqlerr"
-	"github.com/firn-sql/firn/sql/types"
 )
 
 // column is a value that a name can reach.
@@ -28,18 +27,12 @@ type column struct {
 	origin  *plan.Table
 }
 
-// relation is a plan with names for its values. The relation of a whole query
-// has one column for each of its node's, in order.
-type relation struct {
-	node    plan.Node
-	columns []column
-}
-
 // scope is what the expressions of one clause can see. Names that it lacks are sought in parent.
 type scope struct {
 	parent  *scope
 	catalog Catalog
 	columns []column
+	names   *nameIndex
 	cte     *cte
 
 	// selected is the select list so far, whose aliases a name may use.
@@ -64,8 +57,15 @@ const (
 	windows
 )
 
+// newScope returns a scope that has no parent.
+func newScope(catalog Catalog, columns []column) *scope {
+	return &scope{catalog: catalog, columns: columns, names: &nameIndex{}, clause: "this place"}
+}
+
 func (s *scope) child(columns []column) *scope {
-	return &scope{parent: s, catalog: s.catalog, columns: columns, clause: "this place"}
+	child := newScope(s.catalog, columns)
+	child.parent = s
+	return child
 }
 
 // in returns s for the expressions of another clause.
@@ -95,21 +95,49 @@ func (c *column) String() string {
 	return displayName([]string{c.table[len(c.table)-1], c.name})
 }
 
-// find returns the one column of this scope that a name means, or nil.
-func (s *scope) find(name []string, at ast.Node) *column {
+// nameIndex finds a name among columns, which may only be added to.
+type nameIndex struct {
+	byName  map[string][]int
+	indexed int
+}
+
+// places returns the index of each column that a name matches.
+func (x *nameIndex) places(columns []column, name string) []int {
+	if x.byName == nil && len(columns) > 0 {
+		x.byName = make(map[string][]int, len(columns))
+	}
+	for ; x.indexed < len(columns); x.indexed++ {
+		c := &columns[x.indexed]
+		x.byName[c.name] = append(x.byName[c.name], x.indexed)
+		if folded := strings.ToUpper(c.name); c.anyCase && folded != c.name {
+			x.byName[folded] = append(x.byName[folded], x.indexed)
+		}
+	}
+	return x.byName[name]
+}
+
+// place returns the index of the one column of this scope that a name means, or -1.
+func (s *scope) place(name []string, at ast.Node) int {
 	qualifier, last := name[:len(name)-1], name[len(name)-1]
-	var found *column
-	for i := range s.columns {
-		c := &s.columns[i]
-		if !c.matches(last, c.name) || c.hidden && len(qualifier) == 0 || !c.qualifiedBy(qualifier) {
+	found := -1
+	for _, i := range s.names.places(s.columns, last) {
+		if c := &s.columns[i]; c.hidden && len(qualifier) == 0 || !c.qualifiedBy(qualifier) {
 			continue
 		}
-		if found != nil {
+		if found >= 0 {
 			fail(ambiguous(last, at))
 		}
-		found = c
+		found = i
 	}
 	return found
+}
+
+// find returns the column at that place, or nil.
+func (s *scope) find(name []string, at ast.Node) *column {
+	if i := s.place(name, at); i >= 0 {
+		return &s.columns[i]
+	}
+	return nil
 }
 
 func ambiguous(name string, at ast.Node) error {
@@ -141,21 +169,37 @@ func (b *Binder) lookup(name []string, innermost *scope, at ast.Node) *column {
 
 // isCorrelated reports whether e reads a column of a query outside s. A routine's parameter is none.
 func (s *scope) isCorrelated(e plan.Expr) bool {
+	parts := partsOf(e)
 	for outer := s.parent; outer != nil; outer = outer.parent {
-		for _, c := range outer.columns {
-			if !c.parameter && plan.Contains(e, func(e plan.Expr) bool { return e == c.expr }) {
-				return true
-			}
+		if slices.ContainsFunc(outer.columns, func(c column) bool { return !c.parameter && parts[c.expr] }) {
+			return true
 		}
 	}
 	return false
+}
+
+// partsOf returns the set of exprs and of every operand within them.
+func partsOf(exprs ...plan.Expr) map[plan.Expr]bool {
+	parts := map[plan.Expr]bool{}
+	for _, e := range exprs {
+		plan.Inspect(e, func(e plan.Expr) bool {
+			parts[e] = true
+			return true
+		})
+	}
+	return parts
+}
+
+// isStarred reports whether [qualifier.]* stands for c.
+func (c *column) isStarred(qualifier []string) bool {
+	return !c.pseudo && c.qualifiedBy(qualifier) && (!c.hidden || len(qualifier) > 0)
 }
 
 // visible returns the columns that [qualifier.]* stands for.
 func (s *scope) visible(qualifier []string, at ast.Node) []column {
 	var columns []column
 	for _, c := range s.columns {
-		if !c.pseudo && c.qualifiedBy(qualifier) && (!c.hidden || len(qualifier) > 0) {
+		if c.isStarred(qualifier) {
 			columns = append(columns, c)
 		}
 	}
@@ -177,91 +221,4 @@ func displayName(name []string) string {
 
 func invalidIdentifier(name []string, at ast.Node) error {
 	return sqlerr.InvalidIdentifier.At(at.Pos(), "invalid identifier '%s'", displayName(name))
-}
-
-// unit is the one row of a SELECT without FROM.
-func unit() plan.Node { return &plan.Values{Rows: [][]plan.Expr{nil}} }
-
-// project computes columns from input, and returns them as new plan columns.
-func (b *Binder) project(input plan.Node, columns []column) relation {
-	node := &plan.Project{Input: input, Items: make([]plan.Item, len(columns))}
-	columns = slices.Clone(columns)
-	for i, c := range columns {
-		out := b.Env.NewColumn(c.expr.Type())
-		node.Items[i], columns[i].expr = plan.Item{Column: out, Expr: c.expr}, out
-	}
-	return relation{node, columns}
-}
-
-// extend adds computed columns to those of input.
-func extend(input plan.Node, items ...plan.Item) plan.Node {
-	return &plan.Project{Input: input, Items: append(passOn(input.Columns()), items...)}
-}
-
-func passOn(columns []*plan.Column) []plan.Item {
-	items := make([]plan.Item, len(columns))
-	for i, c := range columns {
-		items[i] = plan.Item{Column: c, Expr: c}
-	}
-	return items
-}
-
-// converted returns a query's relation with its columns as these types.
-func (b *Binder) converted(r relation, to []types.Type) relation {
-	if slices.EqualFunc(r.columns, to, func(c column, t types.Type) bool { return c.expr.Type().Equal(t) }) {
-		return r
-	}
-	columns := slices.Clone(r.columns)
-	for i := range columns {
-		columns[i].expr = b.Env.Convert(columns[i].expr, to[i])
-	}
-	return b.project(r.node, columns)
-}
-
-// renewed returns columns like these, over new plan columns of the same types.
-func (b *Binder) renewed(columns []column) ([]column, []*plan.Column) {
-	columns = slices.Clone(columns)
-	fresh := make([]*plan.Column, len(columns))
-	for i := range columns {
-		fresh[i] = b.Env.NewColumn(columns[i].expr.Type())
-		columns[i].expr = fresh[i]
-	}
-	return columns, fresh
-}
-
-// qualified returns r with table as its columns' qualifier.
-func (r relation) qualified(table ...string) relation {
-	r.columns = slices.Clone(r.columns)
-	for i := range r.columns {
-		r.columns[i].table = table
-	}
-	return r
-}
-
-// renamed returns r with its first columns named names.
-func (r relation) renamed(names []ast.Ident) relation {
-	if len(names) > len(r.columns) {
-		fail(sqlerr.InvalidStatement.At(names[0].Pos(), "%d column names were given for %d columns.", len(names), len(r.columns)))
-	}
-	r.columns = slices.Clone(r.columns)
-	for i, name := range names {
-		r.columns[i].name = name.Name
-	}
-	return r
-}
-
-func nullable(columns []column) []column {
-	columns = slices.Clone(columns)
-	for i := range columns {
-		columns[i].notNull = false
-	}
-	return columns
-}
-
-func exprsOf(columns []column) []plan.Expr {
-	exprs := make([]plan.Expr, len(columns))
-	for i, c := range columns {
-		exprs[i] = c.expr
-	}
-	return exprs
 }

@@ -34,6 +34,7 @@ func (b *Binder) selectQuery(sel *ast.Select, orderBy []*ast.OrderItem, outer *s
 	groups := b.groupBy(sel, s)
 	having := b.optionalCondition(sel.Having, s.in("having clause", aggregates))
 	qualify := b.optionalCondition(sel.Qualify, s.in("qualify clause", aggregates|windows))
+	b.checkOrderByAll(orderBy, list.columns)
 	order := b.orderBy(orderBy, list.columns, s.in("order by clause", aggregates|windows))
 
 	var late []clauseExpr
@@ -48,9 +49,12 @@ func (b *Binder) selectQuery(sel *ast.Select, orderBy []*ast.OrderItem, outer *s
 	}
 	// Keys that repeat a select item sort by that item, so a volatile one is evaluated once.
 	repeats := make([]int, len(order))
+	var selected plan.List
+	for i := 0; order != nil && i < len(list.columns); i++ {
+		selected.Append(list.columns[i].expr)
+	}
 	for i := range order {
-		repeats[i] = slices.IndexFunc(list.columns, func(c column) bool { return plan.Equal(c.expr, order[i].Expr) })
-		if repeats[i] < 0 {
+		if repeats[i] = selected.Index(order[i].Expr); repeats[i] < 0 {
 			late = append(late, clauseExpr{&order[i].Expr, orderBy[min(i, len(orderBy)-1)], "order by"})
 		}
 	}
@@ -71,40 +75,23 @@ func (b *Binder) selectQuery(sel *ast.Select, orderBy []*ast.OrderItem, outer *s
 	for i, e := range late {
 		places[i] = e.expr
 	}
-	node = b.computeWindows(b.drawSeries(filter(node, having), places), places)
+	// Calls such as SEQ4() are drawn for every row. In a branch of a CASE they would count only the rows that reach it.
+	node = extend(filter(node, having), b.extract(places, functions.IsSeries)...)
+	node = b.computeWindows(node, places)
 	return b.finishSelect(filter(node, qualify), list.columns, order, repeats, sel)
-}
-
-// drawSeries computes calls such as SEQ4() for every row, below the expressions
-// that use them. In a branch of a CASE they would count only the rows that reach it.
-func (b *Binder) drawSeries(input plan.Node, exprs []*plan.Expr) plan.Node {
-	var calls []plan.Item
-	for _, e := range exprs {
-		if plan.Contains(*e, functions.IsSeries) {
-			*e = plan.Replace(*e, func(e plan.Expr) plan.Expr {
-				if functions.IsSeries(e) {
-					return b.columnFor(e, &calls)
-				}
-				return nil
-			})
-		}
-	}
-	if calls == nil {
-		return input
-	}
-	return extend(input, calls...)
 }
 
 // finishSelect computes the select list, then drops repeats, then sorts.
 func (b *Binder) finishSelect(input plan.Node, columns []column, order []plan.SortKey, repeats []int, sel *ast.Select) relation {
 	r := b.project(input, columns)
 	project, visible := r.node.(*plan.Project), len(columns)
+	var unselected []*plan.Expr
 	for i := range order {
 		switch {
 		case repeats[i] >= 0:
 			order[i].Expr = project.Items[repeats[i]].Column
 		case sel.Distinct:
-			order[i].Expr = overDistinct(order[i].Expr, project, sel)
+			unselected = append(unselected, &order[i].Expr)
 		default:
 			key := b.Env.NewColumn(order[i].Expr.Type())
 			project.Items = append(project.Items, plan.Item{Column: key, Expr: order[i].Expr})
@@ -112,6 +99,7 @@ func (b *Binder) finishSelect(input plan.Node, columns []column, order []plan.So
 		}
 	}
 	if sel.Distinct {
+		overDistinct(unselected, project, sel)
 		r.node = &plan.Distinct{Input: r.node}
 	}
 	if order != nil {
@@ -123,18 +111,27 @@ func (b *Binder) finishSelect(input plan.Node, columns []column, order []plan.So
 	return r
 }
 
-// overDistinct says a sort key in terms of the select list, which is all that DISTINCT leaves.
-func overDistinct(key plan.Expr, project *plan.Project, at ast.Node) plan.Expr {
-	inputs := project.Input.Columns()
-	return plan.Replace(key, func(e plan.Expr) plan.Expr {
-		if i := slices.IndexFunc(project.Items, func(item plan.Item) bool { return plan.Equal(item.Expr, e) }); i >= 0 {
-			return project.Items[i].Column
-		}
-		if c, ok := e.(*plan.Column); ok && slices.Contains(inputs, c) {
-			fail(sqlerr.InvalidOrderBy.At(at.Pos(), "With SELECT DISTINCT, a key that is not selected is not a valid order by expression"))
-		}
-		return nil
-	})
+// overDistinct says sort keys in terms of the select list, which is all that DISTINCT leaves.
+func overDistinct(keys []*plan.Expr, project *plan.Project, at ast.Node) {
+	if keys == nil {
+		return
+	}
+	var selected plan.List
+	for _, item := range project.Items {
+		selected.Append(item.Expr)
+	}
+	inputs := setOf(project.Input.Columns())
+	for _, key := range keys {
+		*key = plan.Replace(*key, func(e plan.Expr) plan.Expr {
+			if i := selected.Index(e); i >= 0 {
+				return project.Items[i].Column
+			}
+			if inputs.has(e) {
+				fail(sqlerr.InvalidOrderBy.At(at.Pos(), "With SELECT DISTINCT, a key that is not selected is not a valid order by expression"))
+			}
+			return nil
+		})
+	}
 }
 
 func (b *Binder) optionalCondition(e ast.Expr, s *scope) plan.Expr {
@@ -142,13 +139,6 @@ func (b *Binder) optionalCondition(e ast.Expr, s *scope) plan.Expr {
 		return nil
 	}
 	return b.condition(e, s)
-}
-
-func filter(input plan.Node, cond plan.Expr) plan.Node {
-	if cond == nil {
-		return input
-	}
-	return &plan.Filter{Input: input, Cond: cond}
 }
 
 // orderBy binds keys that may be positions in the select list, or ALL of it.

@@ -14,6 +14,7 @@ import (
 type selectList struct {
 	columns []column
 	sources []ast.Node
+	names   nameIndex
 	// input is the FROM clause, with the items that were hoisted onto it.
 	input    plan.Node
 	canHoist bool
@@ -70,7 +71,9 @@ func (b *Binder) upcomingAlias(name string, s *scope) *column {
 		if i := slices.IndexFunc(s.upcoming, func(item *ast.SelectItem) bool { return item.Alias.Name == name }); i >= 0 {
 			earlier := *s
 			earlier.upcoming = s.upcoming[:i]
-			return &column{name: name, expr: b.expr(s.upcoming[i].Expr, &earlier)}
+			e := b.expr(s.upcoming[i].Expr, &earlier)
+			b.copied(e)
+			return &column{name: name, expr: e}
 		}
 	}
 	return nil
@@ -82,21 +85,25 @@ func (b *Binder) alias(name string, s *scope, at ast.Node) *column {
 		return nil
 	}
 	var found *column
-	for i := range s.selected.columns {
-		if c := &s.selected.columns[i]; c.matches(name, c.name) && found == nil {
+	for _, i := range s.selected.names.places(s.selected.columns, name) {
+		if c := &s.selected.columns[i]; found == nil {
 			found = c
-		} else if c.matches(name, c.name) && !plan.Equal(c.expr, found.expr) {
+		} else if !plan.Equal(c.expr, found.expr) {
 			if source := s.find([]string{name}, at); source != nil {
 				return source
 			}
 			fail(ambiguous(name, at))
 		}
 	}
-	if found != nil && s.selected.canHoist && !s.aliasesFirst && needsHoisting(found.expr) {
+	if found == nil {
+		return nil
+	}
+	if s.selected.canHoist && !s.aliasesFirst && needsHoisting(found.expr) {
 		hoisted := b.Env.NewColumn(found.expr.Type())
 		s.selected.input = extend(s.selected.input, plan.Item{Column: hoisted, Expr: found.expr})
 		found.expr = hoisted
 	}
+	b.copied(found.expr)
 	return found
 }
 
@@ -118,9 +125,6 @@ func needsHoisting(e plan.Expr) bool {
 
 // checkAliasUse refuses an alias that brings an aggregate or a window to where none may be.
 func checkAliasUse(e plan.Expr, s *scope, at ast.Node) {
-	if _, plain := e.(*plan.Column); plain {
-		return
-	}
 	if plan.Contains(e, plan.IsWindow) {
 		checkAllowed(s, windows, at)
 	}

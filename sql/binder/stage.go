@@ -33,8 +33,10 @@ func (b *Binder) stageRef(e *ast.StageRef, s *scope) relation {
 
 // stagedField returns the field of a staged file that has a name such as $2, or nil.
 func (s *scope) stagedField(qualifier []string, name string) *column {
-	if i := slices.IndexFunc(s.columns, func(c column) bool { return c.pseudo && c.name == name && c.qualifiedBy(qualifier) }); i >= 0 {
-		return new(s.columns[i])
+	for _, i := range s.names.places(s.columns, name) {
+		if c := s.columns[i]; c.pseudo && c.qualifiedBy(qualifier) {
+			return &c
+		}
 	}
 	return nil
 }
@@ -60,10 +62,7 @@ func (b *Binder) Transform(q *ast.Query) (_ *plan.Query, err error) {
 	defer catch(&err)
 	query := b.result(b.query(q, b.root()))
 	readsOtherRows := func(item plan.Item) bool {
-		return plan.Contains(item.Expr, func(e plan.Expr) bool {
-			call, isCall := e.(*plan.Call)
-			return isSubqueryExpr(e) || isCall && call.Over != nil
-		})
+		return plan.Contains(item.Expr, plan.IsSubquery) || plan.Contains(item.Expr, plan.IsWindow)
 	}
 	node := query.Root
 	for project, ok := node.(*plan.Project); ok && !slices.ContainsFunc(project.Items, readsOtherRows); project, ok = node.(*plan.Project) {

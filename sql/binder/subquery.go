@@ -8,23 +8,15 @@ import (
 )
 
 func (b *Binder) scalarSubquery(e *ast.Subquery, s *scope) plan.Expr {
-	return scalar(b.query(e.Query, s), e)
-}
-
-func scalar(r relation, at ast.Node) plan.Expr {
+	r := b.query(e.Query, s)
 	if len(r.columns) != 1 {
-		fail(sqlerr.InvalidStatement.At(at.Pos(), "Unsupported: Scalar subquery with multi-column SELECT clause."))
+		fail(sqlerr.InvalidStatement.At(e.Pos(), "Unsupported: Scalar subquery with multi-column SELECT clause."))
 	}
 	// (SELECT x) is x, which lets constants fold and prune.
 	if project, ok := r.node.(*plan.Project); ok && isUnit(project.Input) {
 		return project.Items[0].Expr
 	}
-	return &plan.Subquery{Kind: plan.Scalar, Query: r.node, Typ: r.columns[0].expr.Type()}
-}
-
-func isUnit(node plan.Node) bool {
-	values, ok := node.(*plan.Values)
-	return ok && len(values.Cols) == 0 && len(values.Rows) == 1
+	return &plan.Subquery{Kind: plan.Scalar, Query: b.measured(r.node), Typ: r.columns[0].expr.Type()}
 }
 
 // quantified binds x op ANY (query) or x op ALL (query).
@@ -40,7 +32,7 @@ func (b *Binder) quantified(at ast.Node, x ast.Expr, op string, all bool, query 
 		check(err, at)
 		operands[i], common[i] = pair[0], pair[1].Type()
 	}
-	subquery := &plan.Subquery{Kind: plan.Any, Op: op, Operands: operands, Query: b.converted(r, common).node, Typ: types.Of(types.Boolean)}
+	subquery := &plan.Subquery{Kind: plan.Any, Op: op, Operands: operands, Query: b.measured(b.converted(r, common).node), Typ: types.Of(types.Boolean)}
 	if all {
 		subquery.Kind = plan.All
 	}

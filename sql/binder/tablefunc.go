@@ -90,7 +90,7 @@ func (b *Binder) queryInText(e *ast.Call, s *scope) (r relation) {
 		query, err := parser.ParseQuery(binds["SQL"].Value.(string))
 		check(err, ast.Loc{})
 		b.Bind = func(name string) *plan.Const { return binds[name] }
-		r = b.query(query, &scope{catalog: s.catalog})
+		r = b.query(query, newScope(s.catalog, nil))
 	})
 	return r
 }

@@ -90,18 +90,7 @@ func (b *Binder) sortKey(item *ast.OrderItem, e plan.Expr) plan.SortKey {
 
 // computeWindows moves the window calls of exprs into a node above input.
 func (b *Binder) computeWindows(input plan.Node, exprs []*plan.Expr) plan.Node {
-	var calls []plan.Item
-	for _, e := range exprs {
-		if !plan.Contains(*e, plan.IsWindow) {
-			continue
-		}
-		*e = plan.Replace(*e, func(e plan.Expr) plan.Expr {
-			if plan.IsWindow(e) {
-				return b.columnFor(e, &calls)
-			}
-			return nil
-		})
-	}
+	calls := b.extract(exprs, plan.IsWindow)
 	if calls == nil {
 		return input
 	}
@@ -117,11 +106,9 @@ func (b *Binder) computeWindows(input plan.Node, exprs []*plan.Expr) plan.Node {
 // computeKeys moves the computed keys of windows into a node above input, since
 // an engine may refuse a key that varies or that can fail.
 func (b *Binder) computeKeys(input plan.Node, calls []plan.Item) plan.Node {
-	var keys []plan.Item
+	var keys items
 	move := func(key *plan.Expr) {
-		switch (*key).(type) {
-		case *plan.Column, *plan.Const:
-		default:
+		if !isPlain(*key) {
 			*key = b.columnFor(*key, &keys)
 		}
 	}
@@ -134,17 +121,5 @@ func (b *Binder) computeKeys(input plan.Node, calls []plan.Item) plan.Node {
 			move(&over.Order[i].Expr)
 		}
 	}
-	if keys == nil {
-		return input
-	}
-	return extend(input, keys...)
-}
-
-// columnFor returns the column of the item that computes e, adding one if there is none.
-func (b *Binder) columnFor(e plan.Expr, items *[]plan.Item) *plan.Column {
-	i := slices.IndexFunc(*items, func(item plan.Item) bool { return plan.Equal(item.Expr, e) })
-	if i < 0 {
-		i, *items = len(*items), append(*items, plan.Item{Column: b.Env.NewColumn(e.Type()), Expr: e})
-	}
-	return (*items)[i].Column
+	return extend(input, keys.list...)
 }

@@ -32,6 +32,8 @@ type emitter struct {
 	windowKeys *computedKeys
 	// callDepth counts the calls around the one being emitted.
 	callDepth int
+	// inLambda is set where DuckDB allows no subquery.
+	inLambda bool
 	// mayShorten allows what EmitShort describes, and shortened says that it was done.
 	mayShorten, shortened bool
 }

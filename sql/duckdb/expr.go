@@ -88,7 +88,8 @@ func (e *emitter) call(call *plan.Call) string {
 				e.bound[param] = e.out.Name()
 				l.LambdaParams = append(l.LambdaParams, e.bound[param])
 			}
-			arg = lambda.Body
+			l.SQL = append(l.SQL, e.lambdaBody(lambda.Body))
+			continue
 		}
 		if call.Name == "SUM" && e.shortens(arg) {
 			// DuckDB's total has 38 digits, however few its terms have.
@@ -104,21 +105,25 @@ func (e *emitter) call(call *plan.Call) string {
 }
 
 func (e *emitter) let(let *plan.Let) string {
-	body := func(names []string) string {
+	bind := func(names []string) {
 		for i, c := range let.Columns {
 			e.bound[c] = names[i]
 		}
+	}
+	if plan.Contains(let.Body, plan.IsSubquery) {
+		bind(e.exprs(let.Values))
 		return e.expr(let.Body)
 	}
-	// DuckDB allows no subquery in a lambda.
-	if plan.Contains(let.Body, func(x plan.Expr) bool {
-		call, isCall := x.(*plan.Call)
-		_, isSubquery := x.(*plan.Subquery)
-		return isSubquery || isCall && call.Name == "IN" && len(call.Args) > maxLiterals
-	}) {
-		return body(e.exprs(let.Values))
-	}
-	return e.out.Let(e.exprs(let.Values), body)
+	return e.out.Let(e.exprs(let.Values), func(names []string) string {
+		bind(names)
+		return e.lambdaBody(let.Body)
+	})
+}
+
+func (e *emitter) lambdaBody(body plan.Expr) string {
+	defer func(outer bool) { e.inLambda = outer }(e.inLambda)
+	e.inLambda = true
+	return e.expr(body)
 }
 
 func (e *emitter) subquery(x *plan.Subquery) string {

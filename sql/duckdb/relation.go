@@ -26,7 +26,7 @@ func (e *emitter) build(n plan.Node) *block {
 		return &block{from: fmt.Sprintf("range(%d) AS %s", n.Count, e.out.Name())}
 	case *plan.Filter:
 		b := e.relation(n.Input).upTo(stageWhere)
-		b.where, b.stage = append(b.where, e.expr(n.Cond)), stageWhere
+		b.where, b.stage = append(b.where, e.condition(n.Cond)), stageWhere
 		return b
 	case *plan.Project:
 		return e.project(n)
@@ -145,35 +145,6 @@ func (e *emitter) distinct(input *block) *block {
 	}
 	items[0] = keyword + items[0]
 	return input.upTo(stageWhere).selecting(items)
-}
-
-var setKeywords = [...]string{plan.UnionAll: "UNION ALL", plan.Union: "UNION", plan.Intersect: "INTERSECT", plan.Except: "EXCEPT"}
-
-func (e *emitter) setOp(n *plan.SetOp) *block {
-	named := func(keyword string, inputs []plan.Node) *block {
-		branches := make([]string, len(inputs))
-		for i, input := range inputs {
-			branches[i] = "(" + e.relation(input).sql() + ")"
-		}
-		return &block{columns: n.Cols, from: fmt.Sprintf("(%s) AS %s(%s)",
-			strings.Join(branches, " "+keyword+" "), e.out.Name(), commas(columnNames(n.Cols)))}
-	}
-	switch {
-	case n.Kind == plan.UnionAll || !hasKeys(n.Cols):
-		return named(setKeywords[n.Kind], n.Inputs)
-	case n.Kind == plan.Union:
-		return e.distinct(named("UNION ALL", n.Inputs))
-	}
-	// DuckDB's own operators would compare the values and not their keys.
-	b, keyword := named("", n.Inputs[:1]), map[plan.SetKind]string{plan.Intersect: "SEMI", plan.Except: "ANTI"}[n.Kind]
-	for _, input := range n.Inputs[1:] {
-		matches := e.keys(n.Cols)
-		for i, key := range e.keys(input.Columns()) {
-			matches[i] += " IS NOT DISTINCT FROM " + key
-		}
-		b.from += fmt.Sprintf(" %s JOIN (%s) ON %s", keyword, e.relation(input).sql(), strings.Join(matches, " AND "))
-	}
-	return e.distinct(b)
 }
 
 func cteName(cte *plan.CTE) string { return "q" + strconv.Itoa(cte.ID) }

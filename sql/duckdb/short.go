@@ -1,9 +1,9 @@
 package duckdb
 
 import (
-	"fmt"
 	"slices"
 
+	"github.com/firn-sql/firn/sql/duckdb/lower"
 	"github.com/firn-sql/firn/sql/functions"
 	"github.com/firn-sql/firn/sql/plan"
 	"github.com/firn-sql/firn/sql/types"
@@ -50,7 +50,7 @@ func (e *emitter) shortens(x plan.Expr) bool {
 // short returns x, which shortens or is an operand of what does, as a DECIMAL of its scale and of any precision.
 func (e *emitter) short(x plan.Expr) string {
 	if t := x.Type(); t.Precision <= shortDigits {
-		return fmt.Sprintf("CAST(%s AS DECIMAL(%d,%d))", e.expr(x), t.Precision, t.Scale)
+		return "CAST(" + e.expr(x) + " AS " + lower.Decimal(t) + ")"
 	}
 	call := x.(*plan.Call)
 	e.shortened = true

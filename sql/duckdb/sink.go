@@ -51,7 +51,7 @@ func (w sinkWriter) scalar(x string, t types.Type, c plan.SinkColumn) string {
 		return checked(fmt.Sprintf("octet_length(%s) <> %d", x, c.Length), x, "BLOB", sqlerr.StringTooLong,
 			fmt.Sprintf("Binary value '%%s' is not exactly %d bytes long", c.Length))
 	case t.Kind == types.Number:
-		return fmt.Sprintf("CAST(%s AS DECIMAL(%d,%d))", x, t.Precision, t.Scale)
+		return "CAST(" + x + " AS " + lower.Decimal(t) + ")"
 	case t.Kind == types.UUID:
 		return "CAST(" + x + " AS UUID)"
 	case t.Kind == types.Time:

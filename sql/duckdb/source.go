@@ -90,9 +90,9 @@ func (e *emitter) values(n *plan.Values) *block {
 	return &block{from: "(VALUES " + commas(rows) + ")" + alias}
 }
 
-// longList returns x IN (constants) as a join with data, or "" if the list is short.
+// longList returns x IN (constants) as a join with data, or "" if the list is short or can be no join.
 func (e *emitter) longList(call *plan.Call) string {
-	if len(call.Args) <= maxLiterals {
+	if len(call.Args) <= maxLiterals || e.inLambda {
 		return ""
 	}
 	values, t := constants(call.Args[1:]), call.Args[0].Type()

@@ -107,11 +107,18 @@ func decimalOperands(l *Lowering) (left, right string) {
 			b.Precision = 19
 		}
 	}
-	return asDecimal(l.SQL[0], a), asDecimal(l.SQL[1], b)
+	return l.decimalOperand(0, a), l.decimalOperand(1, b)
 }
 
-func asDecimal(sql string, t types.Type) string {
-	return fmt.Sprintf("CAST(%s AS DECIMAL(%d,%d))", sql, t.Precision, t.Scale)
+// decimalOperand returns argument i as a DECIMAL of t's size. The engine's planning is slow enough to spare it a cast.
+func (l *Lowering) decimalOperand(i int, t types.Type) string {
+	if known, ok := l.Const(i).(value.Decimal); ok {
+		return lower.String(known.String()) + "::" + lower.Decimal(t)
+	}
+	if lower.Physical(l.ArgType(i)) == lower.Decimal(t) {
+		return l.SQL[i]
+	}
+	return "CAST(" + l.SQL[i] + " AS " + lower.Decimal(t) + ")"
 }
 
 func additiveSQL(l *Lowering) string {
@@ -119,6 +126,8 @@ func additiveSQL(l *Lowering) string {
 		return l.SQL[0] + " " + l.Name + " " + l.SQL[1]
 	}
 	left, right := decimalOperands(l)
+	// A long sum soon has 38 digits, and from then on DuckDB keeps its type.
+	l.isTyped = l.Typ.Precision == types.MaxPrecision && l.ArgType(0).Equal(l.Typ)
 	return left + " " + l.Name + " " + right
 }
 

@@ -279,7 +279,7 @@ func commonArray(c *Call) (types.Type, error) {
 	switch {
 	case !a.IsStructured() && !b.IsStructured():
 		return arrayType, nil
-	case !b.IsStructured() && isConstant(c.Args[1]) && c.Const(1) == nil:
+	case !b.IsStructured() && plan.IsConst(c.Args[1]) && c.Const(1) == nil:
 		return a, nil
 	}
 	common, ok := types.Common(a, b)

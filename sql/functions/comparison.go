@@ -28,6 +28,9 @@ func init() {
 				return keys[0] + " IN (" + strings.Join(keys[1:], ", ") + ")"
 			},
 		}}},
+		Function{Name: plan.RowsIn, Overloads: []Overload{{
+			Params: params(integer.constant(), anything.repeated()), Result: returns(booleanType), SQL: rowsInSQL,
+		}}},
 		nullTest("IS NULL", true),
 		nullTest("IS NOT NULL", false),
 		connective("AND", false),
@@ -73,9 +76,7 @@ func orderSQL(l *Lowering) string {
 	if !t.IsTimestamp() || t.FitsMicros() || l.Name == "=" || l.Name == "<>" {
 		return compareSQL(l)
 	}
-	_, leftFixed := l.Args[0].(*plan.Const)
-	_, rightFixed := l.Args[1].(*plan.Const)
-	if !leftFixed && !rightFixed {
+	if !slices.ContainsFunc(l.Args, plan.IsConst) {
 		// One comparison of numbers can drive a range join or an ASOF join.
 		nanos := "(CAST(epoch_us(" + lower.Micros("$1", t) + ") AS HUGEINT) * 1000 + " + lower.Nanos("$1", t) + ")"
 		return l.Out.Fill(nanos, l.SQL[0]) + " " + l.Name + " " + l.Out.Fill(nanos, l.SQL[1])
@@ -117,19 +118,19 @@ func (e *Env) Comparable(exprs ...plan.Expr) ([]plan.Expr, error) {
 	if err != nil || common.Kind != types.Number && !common.IsTimestamp() {
 		return unified, err
 	}
-	varying := slices.DeleteFunc(slices.Clone(exprs), isConstant)
+	varying := slices.DeleteFunc(slices.Clone(exprs), plan.IsConst)
 	narrow, err := CommonType(varying...)
 	if err != nil || narrow.Kind != common.Kind || narrow.Equal(common) {
 		return unified, err
 	}
 	narrowed := make([]plan.Expr, len(exprs))
 	for i, expr := range exprs {
-		if !isConstant(expr) {
+		if !plan.IsConst(expr) {
 			narrowed[i] = e.Convert(expr, narrow)
 			continue
 		}
 		narrowed[i] = e.Convert(unified[i], narrow)
-		if !isConstant(narrowed[i]) || !fitsExactly(constant(unified[i]), constant(narrowed[i]), narrow) {
+		if !plan.IsConst(narrowed[i]) || !fitsExactly(constant(unified[i]), constant(narrowed[i]), narrow) {
 			return unified, nil
 		}
 	}
@@ -151,11 +152,6 @@ func (e *Env) variantsAsNumbers(exprs []plan.Expr) []plan.Expr {
 		}
 	}
 	return exprs
-}
-
-func isConstant(e plan.Expr) bool {
-	_, ok := e.(*plan.Const)
-	return ok
 }
 
 // fitsExactly reports whether converting original to t, which gave converted, lost nothing.

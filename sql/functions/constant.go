@@ -49,14 +49,6 @@ func constant(e plan.Expr) value.Value {
 	return nil
 }
 
-// folded returns a computed value as a constant, noting what the value itself shows about its physical form.
-func folded(v value.Value, t types.Type) *plan.Const {
-	if ts, ok := v.(value.Timestamp); ok && ts.Nanos%1000 == 0 && t.Scale > 6 {
-		t = t.Narrowed()
-	}
-	return &plan.Const{Value: v, Typ: t}
-}
-
 // intOf returns the value of an integer parameter.
 func intOf(v value.Value) int64 {
 	n, _ := v.(value.Decimal).Int64()

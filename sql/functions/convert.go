@@ -195,7 +195,6 @@ func isCheap(e plan.Expr) bool {
 	size := 0
 	return !plan.Contains(e, func(e plan.Expr) bool {
 		size++
-		_, isSubquery := e.(*plan.Subquery)
-		return size > 4 || isSubquery || IsVolatile(e) || IsAggregate(e) || plan.IsWindow(e)
+		return size > 4 || plan.IsSubquery(e) || IsVolatile(e) || IsAggregate(e) || plan.IsWindow(e)
 	})
 }

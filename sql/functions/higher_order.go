@@ -118,8 +118,9 @@ func reducedType(c *Call) (types.Type, error) {
 }
 
 func reduceSQL(l *Lowering) string {
-	return l.Out.Let(l.SQL[1:2], func(initial []string) string {
+	return l.Out.Let(l.SQL[:2], func(x []string) string {
+		l.SQL[0] = x[0]
 		return fmt.Sprintf("CASE WHEN %s IS NOT NULL THEN list_reduce(%s, lambda %s, %s: %s, %s) END",
-			initial[0], l.lambdaInputs(), l.LambdaParams[0], l.LambdaParams[1], lower.As(l.SQL[2], l.Typ), lower.As(initial[0], l.Typ))
+			x[1], l.lambdaInputs(), l.LambdaParams[0], l.LambdaParams[1], lower.As(l.SQL[2], l.Typ), lower.As(x[1], l.Typ))
 	})
 }

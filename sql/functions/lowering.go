@@ -26,6 +26,9 @@ type Lowering struct {
 	Outer  bool
 	// Column gives a table function the SQL of one of its input's columns.
 	Column func(plan.Expr) string
+
+	// isTyped is set by an overload whose SQL is sure to have the call's physical type.
+	isTyped bool
 }
 
 // Lower returns the SQL of a scalar, aggregate or window call.
@@ -39,7 +42,7 @@ func (l *Lowering) Lower() string {
 		}
 	}
 	if overload.SQL != nil {
-		if sql := overload.SQL(l); sql != "" && l.Typ.Kind == types.Boolean {
+		if sql := overload.SQL(l); sql != "" && (l.isTyped || l.Typ.Kind == types.Boolean) {
 			return "(" + sql + ")"
 		} else if sql != "" {
 			return lower.As(sql, l.Typ)
@@ -55,7 +58,7 @@ func (l *Lowering) LowerRows() Rows { return registry[l.Name].Overloads[l.Overlo
 func (l *Lowering) inGo(args ...string) string {
 	overload := &registry[l.Name].Overloads[l.Overload]
 	return l.Out.Call(&lower.Kernel{
-		Args: argTypes(l.Args), Result: l.Typ, Row: overload.Go(l.Call),
+		Args: argTypes(l.Args), Result: l.Typ, Row: overload.rowFunc(l.Call),
 		SeesNulls: overload.SeesNulls, Volatile: overload.Volatile,
 	}, args...)
 }

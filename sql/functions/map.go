@@ -164,7 +164,7 @@ func listEntries(element func(key, v value.JSON) value.JSON) func(*Call) lower.R
 
 func joinedMapType(c *Call) (types.Type, error) {
 	a, b := c.ArgType(0), c.ArgType(1)
-	if isConstant(c.Args[1]) && c.Const(1) == nil || isConstant(c.Args[0]) && c.Const(0) == nil {
+	if plan.IsConst(c.Args[1]) && c.Const(1) == nil || plan.IsConst(c.Args[0]) && c.Const(0) == nil {
 		return a, nil
 	}
 	if a.Key.Kind != b.Key.Kind || !types.Coercible(*b.Elem, *a.Elem) {

@@ -18,7 +18,7 @@ func init() {
 			Name: "ABS", Args: "x", Doc: "x without its sign.", Examples: []Example{{"ABS(-2.5)", "2.5"}},
 			Overloads: []Overload{
 				{Params: params(number), Result: negatedType, Go: pure1(value.Decimal.Abs),
-					SQL: func(l *Lowering) string { return "abs(" + asDecimal(l.SQL[0], l.Typ) + ")" }},
+					SQL: func(l *Lowering) string { return "abs(" + l.decimalOperand(0, l.Typ) + ")" }},
 				{Params: params(float), Result: like(0), SQL: native("abs($1)"), Go: pure1(math.Abs)},
 				intervalSignChange("abs($1)", value.Decimal.Abs),
 			},

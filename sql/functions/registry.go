@@ -150,6 +150,8 @@ type Env struct {
 	NullsFirst bool
 
 	columns int
+	// foldedBytes counts the text and the bytes that folding has made.
+	foldedBytes int
 }
 
 // NewColumn returns a column whose id is unique among those of this Env.

@@ -266,30 +266,6 @@ func (o *Overload) convert(call *plan.Call, env *Env) error {
 	return nil
 }
 
-// fold computes a call on constants. A failure is left for a row to meet, since
-// a CASE or an empty input may never evaluate the call.
-func (o *Overload) fold(c *Call) plan.Expr {
-	if o.Go == nil || o.Volatile {
-		return c.Call
-	}
-	args := make([]value.Value, len(c.Args))
-	for i, arg := range c.Args {
-		known, ok := arg.(*plan.Const)
-		if !ok {
-			return c.Call
-		}
-		args[i] = known.Value
-	}
-	if !o.SeesNulls && slices.ContainsFunc(args, func(v value.Value) bool { return v == nil }) {
-		return &plan.Const{Typ: c.Typ}
-	}
-	v, err := o.Go(c)(args)
-	if err != nil {
-		return c.Call
-	}
-	return folded(v, c.Typ)
-}
-
 // TableColumns returns the columns of a resolved call of a table function.
 func (e *Env) TableColumns(call *plan.Call) []types.Field {
 	return registry[call.Name].Overloads[call.Overload].Columns(&Call{Call: call, Env: e})

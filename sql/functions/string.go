@@ -224,10 +224,10 @@ func separatedSQL(l *Lowering) string {
 	if len(l.SQL) == 2 {
 		return l.fill("left($1, 0) || $2")
 	}
-	return l.Out.Let(l.SQL[:1], func(separator []string) string {
+	return l.Out.Let(l.SQL, func(x []string) string {
 		var parts []string
-		for _, part := range l.SQL[1:] {
-			parts = append(parts, separator[0], part)
+		for _, part := range x[1:] {
+			parts = append(parts, x[0], part)
 		}
 		return joinedSQL(parts[1:])
 	})

@@ -43,6 +43,20 @@ type Call struct {
 	Over        *Window
 }
 
+// RowsIn names the Call for (a, b) IN (rows of constants). Its arguments are the
+// width of a row, then the operands, and then the values of each row.
+const RowsIn = "rows in"
+
+// RowsInPlaces returns, for each operand among a RowsIn's arguments, a list of it and the values that it is compared with.
+func RowsInPlaces(args []Expr) [][]Expr {
+	width, _ := args[0].(*Const).Value.(value.Decimal).Int64()
+	places := make([][]Expr, width)
+	for i, arg := range args[1:] {
+		places[i%len(places)] = append(places[i%len(places)], arg)
+	}
+	return places
+}
+
 // Cast converts a value. With Try, a value that does not convert gives NULL.
 type Cast struct {
 	Arg Expr

@@ -183,7 +183,15 @@ func (n *Filter) Columns() []*Column { return n.Input.Columns() }
 func (n *Project) Columns() []*Column { return itemColumns(n.Items) }
 
 // Columns implements Node.
-func (n *Join) Columns() []*Column { return concat(n.Left.Columns(), n.Right.Columns()) }
+func (n *Join) Columns() []*Column { return n.appendColumns(nil) }
+
+// appendColumns copies each column once, however long the chain of joins to the left.
+func (n *Join) appendColumns(columns []*Column) []*Column {
+	if left, ok := n.Left.(*Join); ok {
+		return append(left.appendColumns(columns), n.Right.Columns()...)
+	}
+	return append(append(columns, n.Left.Columns()...), n.Right.Columns()...)
+}
 
 // Columns implements Node.
 func (n *Aggregate) Columns() []*Column {

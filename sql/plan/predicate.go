@@ -15,18 +15,12 @@ type fact struct {
 	terms  []*fact
 	column *Column
 	values []value.Value
+	// within counts the facts in terms, and theirs.
+	within int
 }
 
 // maxFactTerms bounds a fact, which could otherwise double at each CTE that is read twice.
 const maxFactTerms = 2000
-
-func (f *fact) size() int {
-	n := 1
-	for _, term := range f.terms {
-		n += term.size()
-	}
-	return n
-}
 
 // combine returns the And or the Or of facts.
 func combine(op PredicateOp, terms ...*fact) *fact {
@@ -40,10 +34,14 @@ func combine(op PredicateOp, terms ...*fact) *fact {
 	case 1:
 		return terms[0]
 	}
-	if f := (&fact{op: op, terms: terms}); f.size() <= maxFactTerms {
-		return f
+	f := &fact{op: op, terms: terms}
+	for _, term := range terms {
+		f.within += 1 + term.within
 	}
-	return nil
+	if f.within >= maxFactTerms {
+		return nil
+	}
+	return f
 }
 
 // mapped restates f by replacing each of its tests.
@@ -133,6 +131,8 @@ func factOf(cond Expr, truth bool) *fact {
 		return testOf(call.Args[0], signed(IsNotNull), nil)
 	case "IN":
 		return comparisonOf(call.Args[0], signed(In), call.Args[1:])
+	case RowsIn:
+		return rowsFact(call, truth)
 	case "STARTSWITH", "LIKE":
 		return prefixOf(call, truth)
 	}
@@ -158,6 +158,18 @@ func comparisonOf(subject Expr, op PredicateOp, operands []Expr) *fact {
 		return nil
 	}
 	return testOf(subject, op, values)
+}
+
+// rowsFact says that each operand of a RowsIn is among the values at its place in the rows.
+func rowsFact(call *Call, truth bool) *fact {
+	if !truth {
+		return nil
+	}
+	var terms []*fact
+	for _, place := range RowsInPlaces(call.Args) {
+		terms = append(terms, comparisonOf(place[0], In, place[1:]))
+	}
+	return combine(And, terms...)
 }
 
 func prefixOf(call *Call, truth bool) *fact {

@@ -10,9 +10,10 @@ func Prepare(root Node) []*Scan {
 	u.prune(root)
 
 	var scans []*Scan
+	seen := map[*Scan]bool{}
 	Walk(root, func(n Node) {
-		if scan, ok := n.(*Scan); ok && !slices.Contains(scans, scan) {
-			scans = append(scans, scan)
+		if scan, ok := n.(*Scan); ok && !seen[scan] {
+			scans, seen[scan] = append(scans, scan), true
 		}
 	})
 	if slices.ContainsFunc(scans, func(scan *Scan) bool { return scan.Source == nil }) {

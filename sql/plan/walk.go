@@ -2,7 +2,6 @@ package plan
 
 import (
 	"fmt"
-	"reflect"
 	"slices"
 )
 
@@ -98,6 +97,18 @@ func IsWindow(e Expr) bool {
 	return ok && call.Over != nil
 }
 
+// IsSubquery reports whether e is a query used as a value.
+func IsSubquery(e Expr) bool {
+	_, ok := e.(*Subquery)
+	return ok
+}
+
+// IsConst reports whether e is known while compiling.
+func IsConst(e Expr) bool {
+	_, ok := e.(*Const)
+	return ok
+}
+
 // Walk calls visit for n and every node under it, those of subqueries included.
 func Walk(n Node, visit func(Node)) {
 	visit(n)
@@ -124,70 +135,6 @@ func Replace(e Expr, replace func(Expr) Expr) Expr {
 	e = shallowCopy(e)
 	for _, operand := range Operands(e) {
 		*operand = Replace(*operand, replace)
-	}
-	return e
-}
-
-// Equal reports whether two expressions are the same computation.
-func Equal(a, b Expr) bool { return equal(a, b, nil) }
-
-// equal takes the columns that Lets, Lambdas and subqueries have bound so far, paired up.
-func equal(a, b Expr, bound map[*Column]*Column) bool {
-	if a == b {
-		return true
-	}
-	if reflect.TypeOf(a) != reflect.TypeOf(b) || !a.Type().Equal(b.Type()) {
-		return false
-	}
-	switch a := a.(type) {
-	case *Column:
-		return bound[a] == b
-	case *NextValue:
-		return false
-	case *Subquery:
-		bound = pair(bound, nil, nil)
-		if other := b.(*Subquery); a.Kind != other.Kind || a.Op != other.Op || !equalNodes(a.Query, other.Query, bound) {
-			return false
-		}
-	case *Let:
-		bound = pair(bound, a.Columns, b.(*Let).Columns)
-	case *Lambda:
-		bound = pair(bound, a.Params, b.(*Lambda).Params)
-	case *Call:
-		// Most calls that differ do so here, which is far cheaper than the full comparison.
-		if other := b.(*Call); a.Name != other.Name || len(a.Args) > 0 && len(other.Args) > 0 && areDifferentColumns(a.Args[0], other.Args[0], bound) {
-			return false
-		}
-	}
-	if !slices.EqualFunc(Operands(a), Operands(b), func(x, y *Expr) bool { return equal(*x, *y, bound) }) {
-		return false
-	}
-	switch a.(type) {
-	case *Let, *Lambda, *Subquery:
-		return true
-	}
-	return reflect.DeepEqual(withoutOperands(a), withoutOperands(b))
-}
-
-func areDifferentColumns(a, b Expr, bound map[*Column]*Column) bool {
-	column, ok := a.(*Column)
-	return ok && a != b && bound[column] != b
-}
-
-func pair(bound map[*Column]*Column, a, b []*Column) map[*Column]*Column {
-	if bound == nil {
-		bound = map[*Column]*Column{}
-	}
-	for i := range min(len(a), len(b)) {
-		bound[a[i]] = b[i]
-	}
-	return bound
-}
-
-func withoutOperands(e Expr) Expr {
-	e = shallowCopy(e)
-	for _, operand := range Operands(e) {
-		*operand = nil
 	}
 	return e
 }
@@ -240,4 +187,32 @@ func itemExprs(items []Item) []Expr {
 		exprs[i] = item.Expr
 	}
 	return exprs
+}
+
+// IsCorrelated reports whether a query reads a column that it does not produce.
+func IsCorrelated(query Node) bool {
+	own, read := map[*Column]bool{}, []*Column{}
+	define := func(columns []*Column) {
+		for _, c := range columns {
+			own[c] = true
+		}
+	}
+	Walk(query, func(n Node) {
+		define(n.Columns())
+		_, exprs := Parts(n)
+		for _, e := range exprs {
+			Inspect(e, func(e Expr) bool {
+				switch e := e.(type) {
+				case *Column:
+					read = append(read, e)
+				case *Let:
+					define(e.Columns)
+				case *Lambda:
+					define(e.Params)
+				}
+				return true
+			})
+		}
+	})
+	return slices.ContainsFunc(read, func(c *Column) bool { return !own[c] })
 }

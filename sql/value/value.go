@@ -73,3 +73,16 @@ const (
 	JSONNull      JSON = `null`
 	JSONUndefined JSON = `"\u0001u"`
 )
+
+// Size returns the bytes of text, binary or JSON, and 0 for a value of a fixed size.
+func Size(v Value) int {
+	switch v := v.(type) {
+	case string:
+		return len(v)
+	case JSON:
+		return len(v)
+	case []byte:
+		return len(v)
+	}
+	return 0
+}

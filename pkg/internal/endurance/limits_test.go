@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"net/http"
 	"strings"
-	"syscall"
 	"testing"
 	"time"
 
@@ -18,44 +17,23 @@ import (
 	"github.com/firn-sql/firn/sql/sqlerr"
 )
 
-// series joins n copies of a template, in which # counts from 1 and ^ from 0.
-func series(n int, template, separator string) string {
-	parts := make([]string, n)
-	for i := range parts {
-		parts[i] = strings.ReplaceAll(strings.ReplaceAll(template, "#", fmt.Sprint(i+1)), "^", fmt.Sprint(i))
-	}
-	return strings.Join(parts, separator)
-}
-
-func nested(n int, before, core, after string) string {
-	return strings.Repeat(before, n) + core + strings.Repeat(after, n)
-}
-
-// numbers holds 1 to 1,000, which add up to 500,500.
-const numbers = "CREATE TABLE numbers AS SELECT (SEQ4() + 1)::INT n FROM TABLE(GENERATOR(ROWCOUNT => 1000))"
-
-type largeStatement struct{ name, sql, want string }
-
-func largeStatements() []largeStatement {
-	return []largeStatement{
-		{"100000 rows of VALUES", "SELECT SUM(column1), MAX(column2) FROM VALUES " + series(100_000, "(#, 'n#', #.5)", ", "), "5000050000 | n99999"},
-		{"50000 items in IN", "SELECT COUNT(*) FROM numbers WHERE n IN (" + series(50_000, "#0", ", ") + ")", "100"},
-		{"2000 columns", "SELECT " + series(2000, "n + ^ c#", ", ") + " FROM numbers WHERE n = 1", series(2000, "#", " | ")},
-		{"2000 aggregates", "SELECT " + series(2000, "MIN(n + ^)", ", ") + " FROM numbers", series(2000, "#", " | ")},
-		{"500 chained CTEs", "WITH c0 AS (SELECT n FROM numbers), " + series(500, "c# AS (SELECT n + 1 n FROM c^)", ", ") + " SELECT SUM(n) FROM c500", "1000500"},
-		{"100 nested functions", "SELECT SUM(" + nested(50, "ROUND(DIV0(", "n", ", 1))") + ") FROM numbers", "500500"},
-		{"500 terms of a sum", "SELECT SUM(" + series(500, "n", " + ") + ") FROM numbers", "250250000"},
-		{"1000 terms of a concatenation", "SELECT " + series(1000, "(n + ^)", " || ") + " FROM numbers WHERE n = 1", series(1000, "#", "")},
-	}
-}
-
 func TestLargeStatementsAreAnswered(t *testing.T) {
 	t.Parallel()
 	s := login(t, firntest.Start(t, firn.Options{}).URL())
-	s.run(numbers)
-	for _, large := range largeStatements() {
-		s.expect(large.sql, large.want)
+	s.run(shapeTables...)
+	for _, shape := range shapes {
+		s.expect(shape.sql(shape.size), shape.want)
 	}
+	// Beyond a length, lists and runs take other forms, which mean the same.
+	rows, pairs := series(300, "(#, 'n#')", ", "), "SELECT (column1, column2) IN (%s) FROM VALUES (7, 'n7'), (7, 'n8'), (7, NULL), (0, NULL), (NULL, 'z')"
+	s.expect(fmt.Sprintf(pairs, rows), "1; 0; NULL; 0; 0")
+	s.expect(fmt.Sprintf(pairs, rows+", (NULL, 'n8')"), "1; NULL; NULL; NULL; 0")
+	s.expect("SELECT COUNT(*) FROM numbers WHERE (n / 2, 'N' || n COLLATE 'en-ci') IN ("+series(300, "(#, 'n#0')", ", ")+", (2.5, 'n5'))", "1")
+	s.expect("SELECT ARRAY_SIZE(FILTER([n, 0], x INT -> x IN ("+series(300, "#", ", ")+"))) FROM numbers WHERE n = 1", "1")
+	s.expect("SELECT COUNT(*) FROM (SELECT NULLIF(n, 1000) n FROM numbers) WHERE "+series(100, "n <> #", " AND "), "899")
+	s.expect("SELECT COUNT(*) FROM ("+series(40, "SELECT n FROM numbers WHERE n > #", " INTERSECT ")+")", "960")
+	s.expect("SELECT COUNT(*) FROM (SELECT n FROM numbers EXCEPT "+series(40, "SELECT #", " EXCEPT ")+")", "960")
+	s.expect("WITH p0 AS (SELECT 1 k, 1 one), "+series(30, "p# (one, k) AS (SELECT *, 1 FROM p^ PIVOT (MAX(one) FOR k IN (ANY)))", ", ")+" SELECT one FROM p30", "1")
 	// What is deep in an expression still sees its own row, window and subquery.
 	deep := func(core string) string { return core + strings.Repeat(" + 0", 50) }
 	s.expect("SELECT COUNT(DISTINCT "+deep("RANDOM()")+") FROM numbers", "1000")
@@ -66,21 +44,15 @@ func TestLargeStatementsAreAnswered(t *testing.T) {
 	s.expect("SELECT SUM(IFF(n = 1, 0, "+deep("CEIL(1 / (n - 1))")+")) FROM numbers", "999")
 }
 
-// cpuTime is what this process has used, which unlike the clock says something on a busy machine.
-func cpuTime(t testing.TB) time.Duration {
-	var used syscall.Rusage
-	require.NoError(t, syscall.Getrusage(syscall.RUSAGE_SELF, &used))
-	return time.Duration(used.Utime.Nano() + used.Stime.Nano())
-}
-
 func BenchmarkLargeStatements(b *testing.B) {
 	s := login(b, firntest.Start(b, firn.Options{}).URL())
-	s.run(numbers)
-	for _, large := range largeStatements() {
-		b.Run(large.name, func(b *testing.B) {
+	s.run(shapeTables...)
+	for _, shape := range shapes {
+		b.Run(fmt.Sprint(shape.size, " ", shape.name), func(b *testing.B) {
+			sql := shape.sql(shape.size)
 			before := cpuTime(b)
 			for b.Loop() {
-				s.expect(large.sql, large.want)
+				s.expect(sql, shape.want)
 			}
 			b.ReportMetric((cpuTime(b)-before).Seconds()/float64(b.N), "cpu-s/op")
 		})
@@ -94,7 +66,18 @@ func TestStatementsBeyondALimitAreRefused(t *testing.T) {
 	s.fails("SELECT '"+strings.Repeat("x", 32<<20)+"'", sqlerr.TooLarge, "the limit is 32 MiB")
 	s.fails("SELECT "+nested(100_000, "(", "1", ")"), sqlerr.InvalidStatement, "nested too deeply")
 	s.fails("SELECT "+series(100_000, "n", " + ")+" FROM numbers", sqlerr.InvalidStatement, "nested too deeply")
-	s.fails("SELECT "+series(2000, "n", " + ")+" FROM numbers", sqlerr.InvalidStatement, "nested too deeply")
+	s.fails("SELECT "+series(2100, "n", " + ")+" FROM numbers", sqlerr.InvalidStatement, "nested too deeply")
+	s.fails("SELECT 1 FROM "+series(1100, "numbers t#", ", "), sqlerr.InvalidStatement, "nested too deeply")
+	// Each of these short statements doubles at every step.
+	for _, doubling := range []string{
+		"SELECT SUM(n) a0, " + series(60, "a^ + a^ a#", ", ") + " FROM numbers",
+		"SELECT 'xx' a0, " + series(60, "a^ || a^ a#", ", "),
+		"SELECT 1 a0, " + series(60, "IFF(x.n = 1, a^, a^) a#", ", ") + " FROM numbers x JOIN numbers y ON a60 = y.n",
+		"SELECT " + nested(60, "NULLIF(", "n", ", (SELECT MAX(n) FROM numbers))") + " FROM numbers",
+		"SELECT " + nested(60, "(SELECT AVG(", "1", ") FROM numbers)"),
+	} {
+		s.fails(doubling, sqlerr.TooLarge, "more than 1000000 operations")
+	}
 	s.fails("SELECT PARSE_JSON(REPEAT('[', 1000000))", sqlerr.JSONInvalid, "deep")
 
 	s.run("CREATE PROCEDURE again() RETURNS INT AS BEGIN CALL again(); END")
@@ -116,6 +99,14 @@ func TestStatementsBeyondALimitAreRefused(t *testing.T) {
 		s.run(fmt.Sprintf("CREATE OR REPLACE VIEW twice%d AS SELECT n FROM twice%d UNION SELECT n FROM twice%[2]d", i, i+1))
 	}
 	s.fails("SELECT n FROM twice0", sqlerr.ExpansionFailed, "more than 50000 times")
+}
+
+func TestCompilingEndsAtTheTimeout(t *testing.T) {
+	t.Parallel()
+	s := login(t, firntest.Start(t, firn.Options{}).URL())
+	s.run("ALTER SESSION SET STATEMENT_TIMEOUT_IN_SECONDS = 1")
+	// The step of a recursive CTE is bound again until its types settle, so this is bound 2^40 times.
+	s.fails(nested(40, "WITH r (n) AS (SELECT 1 UNION ALL SELECT r.n + 0.5 FROM r, (", "SELECT 1", ")) SELECT n FROM r"), sqlerr.Timeout, "timeout")
 }
 
 func TestRequestsAreBoundedAfterDecompression(t *testing.T) {

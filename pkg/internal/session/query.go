@@ -1,6 +1,8 @@
 package session
 
 import (
+	"context"
+
 	"github.com/firn-sql/firn/pkg/internal/column"
 	"github.com/firn-sql/firn/pkg/internal/history"
 	"github.com/firn-sql/firn/pkg/internal/result"
@@ -33,7 +35,10 @@ func (st *statement) query(node *ast.Query) (*result.Result, error) {
 
 // binderContext returns what the statement's names are resolved in, with its first row of binds.
 func (st *statement) binderContext() binder.Context {
-	return binder.Context{Catalog: st.scope(), Env: st.env, Evaluate: st.evaluate, Bind: st.bind, Variable: st.variable, Pipe: st.pipeInput}
+	return binder.Context{
+		Catalog: st.scope(), Env: st.env, Evaluate: st.evaluate, Bind: st.bind, Variable: st.variable, Pipe: st.pipeInput,
+		Stopped: func() error { return context.Cause(st.ctx) }, Strict: st.manager.Strict,
+	}
 }
 
 // bind returns a bind's value, or nil. A statement can be described before its binds are known.

@@ -75,7 +75,9 @@ func (c *Context) infallibleCast(sql string, from, to types.Type) string {
 		same && from.Kind == types.Time && to.Scale >= from.Scale,
 		from.IsJSON() && to.Kind == types.Variant:
 		return sql
-	case from.IsNumeric() && to.Kind == types.Boolean && from.Kind == types.Number:
+	case from.Kind == types.Number && to.Kind == types.Varchar && from.Precision > from.Scale && to.Length >= from.Precision+len("-."):
+		return As(sql, to)
+	case from.Kind == types.Number && to.Kind == types.Boolean:
 		return "(" + sql + " <> 0)"
 	case to.Kind == types.Variant:
 		return c.scalarToJSON(sql, from)
@@ -117,7 +119,7 @@ func (c *Context) scalarToJSON(sql string, from types.Type) string {
 
 // numberSQL converts sql by DuckDB's rules, giving NULL for what the NUMBER cannot hold.
 func numberSQL(sql string, to types.Type) string {
-	sql = fmt.Sprintf("TRY_CAST(%s AS DECIMAL(%d,%d))", sql, to.Precision, to.Scale)
+	sql = "TRY_CAST(" + sql + " AS " + Decimal(to) + ")"
 	if to.FitsInt64() {
 		return "TRY_CAST(" + sql + " AS BIGINT)"
 	}
@@ -129,7 +131,7 @@ func (c *Context) attemptedCast(from, to types.Type) string {
 	number := numberSQL("$1", to)
 	fits := fmt.Sprintf("CASE WHEN length($1) <= %d THEN $1 END", to.Length)
 	within := func(template string) string {
-		// No number, date or string in a VARIANT is longer than this.
+		// No date, and no string in a VARIANT is longer than this.
 		if to.Length >= types.DefaultVarcharLength {
 			return template
 		}
@@ -146,10 +148,6 @@ func (c *Context) attemptedCast(from, to types.Type) string {
 		return fits
 	case [2]types.Kind{types.Binary, types.Binary}:
 		return fmt.Sprintf("CASE WHEN octet_length($1) <= %d THEN $1 END", to.Length)
-	case [2]types.Kind{types.Number, types.Varchar}:
-		if from.Precision > from.Scale {
-			return within("CAST($1 AS VARCHAR)")
-		}
 	case [2]types.Kind{types.Varchar, types.Number}, [2]types.Kind{types.Variant, types.Number}:
 		// DuckDB reads text as a long DECIMAL many times slower than as a BIGINT.
 		whole := numberSQL("TRY_CAST($1 AS BIGINT)", to)

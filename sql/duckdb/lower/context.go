@@ -16,6 +16,8 @@ type Context struct {
 	Kernels  map[int64]*Kernel
 
 	names int
+	// repeated counts the bytes of SQL that Let has allowed to be written twice.
+	repeated int
 	// shared lets equal conversions use one kernel, so that the engine sees equal expressions.
 	shared map[string]int64
 }
@@ -70,21 +72,28 @@ func (c *Context) call(id int64, args []string) string {
 // binding, and the bound keeps nested lowerings from growing exponentially.
 const maxRepeated = 160
 
+// maxRepeatedInAll bounds the same over a statement, since the engine's search for what repeats is quadratic.
+const maxRepeatedInAll = 16 << 10
+
 // Let calls body with SQL for each of exprs that it may use any number of times.
 // The expressions are evaluated before the body, whichever branch it takes.
 func (c *Context) Let(exprs []string, body func(names []string) string) string {
-	repeatable := true
+	repeatable, size := true, c.repeated
 	for _, e := range exprs {
 		repeatable = repeatable && len(e) <= maxRepeated && !strings.Contains(e, "firn_") && !strings.Contains(e, "SELECT")
+		if !isAtom(e) {
+			size += len(e)
+		}
 	}
-	if repeatable {
+	if repeatable && size <= maxRepeatedInAll {
+		c.repeated = size
 		return body(exprs)
 	}
 	var params, args []string
 	names := make([]string, len(exprs))
 	for i, e := range exprs {
 		names[i] = e
-		if strings.ContainsAny(e, "( ") {
+		if !isAtom(e) {
 			names[i] = c.Name()
 			params, args = append(params, names[i]), append(args, e)
 		}
@@ -94,6 +103,9 @@ func (c *Context) Let(exprs []string, body func(names []string) string) string {
 	}
 	return fmt.Sprintf("invoke(lambda %s: %s, %s)", strings.Join(params, ", "), body(names), strings.Join(args, ", "))
 }
+
+// isAtom reports whether sql is a name or a simple literal.
+func isAtom(sql string) bool { return !strings.ContainsAny(sql, "( ") }
 
 // Fill returns a template with $1 to $9 replaced by args, each evaluated once.
 // The template is Firn's own text: whatever comes from a user goes in args.

@@ -25,7 +25,7 @@ func Physical(t types.Type) string {
 	}
 	switch t.Kind {
 	case types.Number:
-		return fmt.Sprintf("DECIMAL(%d,%d)", t.Precision, t.Scale)
+		return Decimal(t)
 	case types.IntervalDayTime:
 		return "DECIMAL(38,9)"
 	case types.Float:
@@ -43,3 +43,6 @@ func Physical(t types.Type) string {
 	}
 	return "VARCHAR"
 }
+
+// Decimal returns the DECIMAL of a NUMBER's size, even where its physical type is BIGINT.
+func Decimal(t types.Type) string { return fmt.Sprintf("DECIMAL(%d,%d)", t.Precision, t.Scale) }

@@ -5,32 +5,58 @@ import (
 	"slices"
 )
 
-// IsCorrelated reports whether a query reads a column that it does not produce.
-func IsCorrelated(query Node) bool {
-	own, read := map[*Column]bool{}, []*Column{}
-	define := func(columns []*Column) {
-		for _, c := range columns {
-			own[c] = true
-		}
+// Equal reports whether two expressions are the same computation.
+func Equal(a, b Expr) bool { return equal(a, b, nil) }
+
+// equal takes the columns that Lets, Lambdas and subqueries have bound so far, paired up.
+func equal(a, b Expr, bound map[*Column]*Column) bool {
+	if a == b {
+		return true
 	}
-	Walk(query, func(n Node) {
-		define(n.Columns())
-		_, exprs := Parts(n)
-		for _, e := range exprs {
-			Inspect(e, func(e Expr) bool {
-				switch e := e.(type) {
-				case *Column:
-					read = append(read, e)
-				case *Let:
-					define(e.Columns)
-				case *Lambda:
-					define(e.Params)
-				}
-				return true
-			})
+	if reflect.TypeOf(a) != reflect.TypeOf(b) || !a.Type().Equal(b.Type()) {
+		return false
+	}
+	switch a := a.(type) {
+	case *Column:
+		return bound[a] == b
+	case *NextValue:
+		return false
+	case *Subquery:
+		bound = pair(bound, nil, nil)
+		if other := b.(*Subquery); a.Kind != other.Kind || a.Op != other.Op || !equalNodes(a.Query, other.Query, bound) {
+			return false
 		}
-	})
-	return slices.ContainsFunc(read, func(c *Column) bool { return !own[c] })
+	case *Let:
+		bound = pair(bound, a.Columns, b.(*Let).Columns)
+	case *Lambda:
+		bound = pair(bound, a.Params, b.(*Lambda).Params)
+	}
+	if !slices.EqualFunc(Operands(a), Operands(b), func(x, y *Expr) bool { return equal(*x, *y, bound) }) {
+		return false
+	}
+	switch a.(type) {
+	case *Let, *Lambda, *Subquery:
+		return true
+	}
+	return reflect.DeepEqual(withoutOperands(a), withoutOperands(b))
+}
+
+func pair(bound map[*Column]*Column, a, b []*Column) map[*Column]*Column {
+	if bound == nil {
+		bound = map[*Column]*Column{}
+	}
+	for i := range min(len(a), len(b)) {
+		bound[a[i]] = b[i]
+	}
+	return bound
+}
+
+func withoutOperands(e Expr) Expr {
+	e = shallowCopy(e)
+	for _, operand := range Operands(e) {
+		*operand = nil
+	}
+	return e
 }
 
 // equalNodes reports whether two relations are the same computation, and pairs their columns in bound.
