@@ -3,6 +3,7 @@ package endurance
 import (
 	"errors"
 	"fmt"
+	"io"
 	"maps"
 	"math/rand/v2"
 	"net"
@@ -26,11 +27,21 @@ import (
 	"github.com/firn-sql/firn/sql/sqlerr"
 )
 
-// A fault sends something else in place of the lake's reply.
-type fault func(w http.ResponseWriter, r *http.Request, reply *httptest.ResponseRecorder)
+// A fault answers in place of the lake. The lake gets the request only if the fault calls forward.
+type fault func(w http.ResponseWriter, r *http.Request, forward forwarder)
+
+type forwarder func() *httptest.ResponseRecorder
+
+// afterwards lets the lake carry out the request, and then loses its reply.
+func afterwards(f fault) fault {
+	return func(w http.ResponseWriter, r *http.Request, forward forwarder) {
+		forward()
+		f(w, r, nil)
+	}
+}
 
 func status(code int, retryAfter string) fault {
-	return func(w http.ResponseWriter, _ *http.Request, _ *httptest.ResponseRecorder) {
+	return func(w http.ResponseWriter, _ *http.Request, _ forwarder) {
 		w.Header().Set("Retry-After", retryAfter)
 		w.WriteHeader(code)
 	}
@@ -38,7 +49,8 @@ func status(code int, retryAfter string) fault {
 
 // halfBody breaks the connection after half of the reply, at once or when the client gives up.
 func halfBody(chunked, stall bool) fault {
-	return func(w http.ResponseWriter, r *http.Request, reply *httptest.ResponseRecorder) {
+	return func(w http.ResponseWriter, r *http.Request, forward forwarder) {
+		reply := forward()
 		maps.Copy(w.Header(), reply.Header())
 		if w.Header().Set("Content-Length", strconv.Itoa(reply.Body.Len())); chunked {
 			w.Header().Del("Content-Length")
@@ -52,11 +64,13 @@ func halfBody(chunked, stall bool) fault {
 	}
 }
 
-func silence(_ http.ResponseWriter, r *http.Request, _ *httptest.ResponseRecorder) {
+func silence(_ http.ResponseWriter, r *http.Request, _ forwarder) {
+	// The server notices that its client has gone only once it has read the request.
+	_, _ = io.Copy(io.Discard, r.Body)
 	<-r.Context().Done()
 }
 
-func reset(w http.ResponseWriter, _ *http.Request, _ *httptest.ResponseRecorder) {
+func reset(w http.ResponseWriter, _ *http.Request, _ forwarder) {
 	if conn, _, err := http.NewResponseController(w).Hijack(); err == nil {
 		_ = errors.Join(conn.(*net.TCPConn).SetLinger(0), conn.Close()) // the client sees a broken connection either way
 	}
@@ -90,9 +104,11 @@ func startProxied(t *testing.T, stallTimeout time.Duration) *proxied {
 	}
 	front := httptest.NewUnstartedServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if f := (*p.choose.Load())(serviceOf(r)); f != nil {
-			reply := httptest.NewRecorder()
-			forward.ServeHTTP(reply, r)
-			f(w, r, reply)
+			f(w, r, func() *httptest.ResponseRecorder {
+				reply := httptest.NewRecorder()
+				forward.ServeHTTP(reply, r)
+				return reply
+			})
 		} else {
 			forward.ServeHTTP(w, r)
 		}

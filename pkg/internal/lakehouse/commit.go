@@ -10,6 +10,7 @@ package lakehouse
 // whose reply is lost stays open: its files are kept, and every later version of the table is
 // searched for it, until one shows it or shows that it can no longer apply. All proposals
 // for one change carry one snapshot id and exclude each other, so trying again cannot double it.
+// Even a conflict is checked before files are deleted: a gateway that sends a call twice reports one.
 
 import (
 	"cmp"
@@ -164,6 +165,8 @@ type remoteCommit struct {
 	// newest is the latest of those versions, or nil.
 	newest *Loaded
 	open   []*iceberg.Proposal
+	// beaten is the proposal that has just met a conflict, or nil.
+	beaten *iceberg.Proposal
 }
 
 // commitRemote also returns the latest version that it saw, if it saw any, whether it succeeds or not.
@@ -174,6 +177,7 @@ func (t *Table) commitRemote(ctx context.Context, propose iceberg.Proposer) (*Lo
 	}
 	c := &remoteCommit{Table: *t, access: a, propose: propose}
 	err = c.run(ctx)
+	c.discardBeaten(ctx)
 	if err != nil && len(c.open) > 0 {
 		err = sqlerr.CommitUnknown.New("It is unknown whether the commit succeeded, so its files have been kept. "+
 			"Refresh the table and look before running the statement again. %s", sqlerr.From(err).Message)
@@ -237,9 +241,13 @@ func (c *remoteCommit) attempt(ctx context.Context) (retry bool, err error) {
 		c.open = append(c.open, proposal)
 		return true, err
 	}
+	if sqlerr.CommitConflict.Is(err) {
+		c.beaten = proposal
+		return true, err
+	}
 	c.discard(ctx, proposal)
 	// A refusal may be that of an open proposal's double.
-	return sqlerr.CommitConflict.Is(err) || len(c.open) > 0, err
+	return len(c.open) > 0, err
 }
 
 func storing(proposal *iceberg.Proposal, previous string) func(context.Context) (*catalog.Stored, error) {
@@ -286,6 +294,10 @@ func (c *remoteCommit) reload(ctx context.Context) error {
 
 // trace looks for the open proposals in the latest version, and closes those that can no longer apply.
 func (c *remoteCommit) trace(ctx context.Context) (landed, traced bool) {
+	if c.beaten != nil && c.beaten.OutcomeIn(c.Metadata) == iceberg.Landed {
+		c.open, c.beaten = append(c.open, c.beaten), nil
+	}
+	c.discardBeaten(ctx)
 	outcomes := map[iceberg.Outcome]bool{}
 	c.open = slices.DeleteFunc(c.open, func(proposal *iceberg.Proposal) bool {
 		outcome := proposal.OutcomeIn(c.Metadata)
@@ -295,6 +307,13 @@ func (c *remoteCommit) trace(ctx context.Context) (landed, traced bool) {
 		return outcome == iceberg.Lost
 	})
 	return outcomes[iceberg.Landed], !outcomes[iceberg.Untraceable]
+}
+
+func (c *remoteCommit) discardBeaten(ctx context.Context) {
+	if c.beaten != nil {
+		c.discard(ctx, c.beaten)
+		c.beaten = nil
+	}
 }
 
 func (c *remoteCommit) discard(ctx context.Context, proposal *iceberg.Proposal) {

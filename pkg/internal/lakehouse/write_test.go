@@ -340,6 +340,15 @@ func TestCommitWithAnUnknownOutcome(t *testing.T) {
 	w.exec("INSERT INTO t (id) VALUES (3)")
 	w.expect("SELECT id FROM t ORDER BY 1", "2; 3")
 
+	// A gateway sends the request twice, and reports the conflict that the second meets.
+	tap.on(commits, func(_ int, reply http.ResponseWriter, request *http.Request, pass http.HandlerFunc) {
+		pass(httptest.NewRecorder(), request)
+		reply.WriteHeader(http.StatusConflict)
+	})
+	w.exec("INSERT INTO t (id) VALUES (9)")
+	w.expect("SELECT id FROM t ORDER BY 1", "2; 3; 9")
+	w.exec("DELETE FROM t WHERE id = 9")
+
 	// The catalog commits, and then goes silent. The files must stay.
 	var silent atomic.Bool
 	tap.on("/api/catalog", func(_ int, reply http.ResponseWriter, request *http.Request, pass http.HandlerFunc) {
