@@ -8,6 +8,7 @@ from http.client import HTTPConnection
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 import writes
 from local_lake import ACCOUNT, REGION
@@ -45,6 +46,26 @@ def check_filters(firn, name):
     for condition in FILTERS:
         ids = table.scan(row_filter=condition, selected_fields=("id",)).to_arrow()["id"].to_pylist()
         assert sorted(ids) == firn_ids(firn, name, condition), condition
+
+
+def test_arrow_accepts_the_page_checksums(firn):
+    writes.set_up(firn)
+    rows = 300_000
+    firn.execute(
+        "CREATE ICEBERG TABLE linked.shop.t (id LONG, word STRING);"
+        f"INSERT INTO linked.shop.t SELECT SEQ8(), 'w' || SEQ8() % 9 FROM TABLE(GENERATOR(ROWCOUNT => {rows}));"
+        "DELETE FROM linked.shop.t WHERE id < 5"
+    )
+    table = load(firn, "linked.shop.t")
+    (task,) = table.scan().plan_files()
+    (deletes,) = task.delete_files
+    for file, count in [(task.file, rows), (deletes, 5)]:
+        with table.io.new_input(file.file_path).open() as stream:
+            data = bytearray(stream.read())
+        assert pq.read_table(pa.BufferReader(data), page_checksum_verification=True).num_rows == count
+        data[pq.read_metadata(pa.BufferReader(data)).row_group(0).column(0).total_compressed_size] ^= 1
+        with pytest.raises(OSError, match="CRC"):
+            pq.read_table(pa.BufferReader(data), page_checksum_verification=True)
 
 
 # A FIXED column takes a file through Firn's own encoder, so tables are tried with and without one.

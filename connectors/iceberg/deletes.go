@@ -13,6 +13,7 @@ import (
 	ice "github.com/apache/iceberg-go"
 	"github.com/apache/iceberg-go/table/dv"
 
+	"github.com/firn-sql/firn/connectors/pages"
 	"github.com/firn-sql/firn/connectors/storage"
 )
 
@@ -92,6 +93,8 @@ func (s *Selection) positions(ctx context.Context, deletes *dataFile, dataPath s
 func readPositions(data []byte) (byPath map[string][]int64, cost int, err error) {
 	reader, err := file.NewParquetReader(bytes.NewReader(data))
 	if err != nil {
+		return nil, 0, err
+	} else if err := pages.VerifyFile(data, reader.MetaData()); err != nil {
 		return nil, 0, err
 	}
 	byPath = map[string][]int64{}

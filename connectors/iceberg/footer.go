@@ -10,6 +10,7 @@ import (
 
 	"github.com/apache/arrow-go/v18/parquet/metadata"
 
+	"github.com/firn-sql/firn/connectors/pages"
 	"github.com/firn-sql/firn/connectors/storage"
 	"github.com/firn-sql/firn/sql/sqlerr"
 )
@@ -100,6 +101,9 @@ func decodeTail(ctx context.Context, file *dataFile, tail []byte) (*footer, int,
 	}
 	f := &footer{layout: newLayout(source)}
 	if int64(len(tail)) == file.size {
+		if err := pages.VerifyFile(tail, source); err != nil {
+			return nil, 0, err
+		}
 		f.whole = tail
 	}
 	cost, rows := len(f.whole)+f.leaves*columnCost, int64(0)
@@ -197,5 +201,14 @@ func (s *Selection) fetch(ctx context.Context, lease *storage.Lease, p part, wan
 		}
 		ending, variant = masked.Piece, masked.digest
 	}
-	return lease.Assemble(ctx, s.store, p.path, name, variant, ending.At+ending.Length, append(pieces, ending))
+	path, err := lease.Assemble(ctx, s.store, p.path, name, variant, ending.At+ending.Length, append(pieces, ending), pages.Verify)
+	return path, damaged(err, p.path)
+}
+
+// damaged names the file in an error about its checksums, and passes any other.
+func damaged(err error, location string) error {
+	if errors.Is(err, pages.ErrDamaged) {
+		return sqlerr.ChecksumMismatch.New("File '%s' is corrupt: %v.", location, pages.ErrDamaged)
+	}
+	return err
 }

@@ -234,4 +234,6 @@ func invalid(err error, format string, args ...any) error {
 	return sqlerr.IcebergInvalid.New("%s: %s.", fmt.Sprintf(format, args...), strings.TrimSuffix(err.Error(), "."))
 }
 
-func corrupt(err error, location string) error { return invalid(err, "File '%s' is corrupt", location) }
+func corrupt(err error, location string) error {
+	return invalid(damaged(err, location), "File '%s' is corrupt", location)
+}

@@ -350,6 +350,9 @@ func (c *Change) mask(ctx context.Context, target *dataFile, rows *dv.RoaringPos
 		positions = append(positions, int64(position))
 	}
 	data, err := positionDeletes(target.path, positions)
+	if err == nil {
+		data, err = withChecksums(ctx, data)
+	}
 	if err != nil {
 		return nil, err
 	}

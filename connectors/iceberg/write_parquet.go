@@ -21,6 +21,7 @@ import (
 	"github.com/apache/arrow-go/v18/parquet/schema"
 	ice "github.com/apache/iceberg-go"
 
+	"github.com/firn-sql/firn/connectors/pages"
 	"github.com/firn-sql/firn/sql/types"
 )
 
@@ -145,13 +146,17 @@ func footerOf(data []byte) (*metadata.FileMetaData, int, error) {
 	return footer, start, err
 }
 
-// conform returns a file that the engine wrote as one of this schema. It may overwrite data.
+// conform returns a file that the engine wrote as one of this schema.
 func (s *fileSchema) conform(ctx context.Context, data []byte, footer *metadata.FileMetaData, start int) ([]byte, error) {
 	elements, written := schema.ToThrift(s.Root()), footer.FileMetaData.Schema
 	if len(elements) != len(written) {
 		return nil, errors.New("the engine wrote other columns than the table has")
 	} else if s.recode {
-		return s.recoded(data)
+		recoded, err := s.recoded(data)
+		if err != nil {
+			return nil, err
+		}
+		return withChecksums(ctx, recoded)
 	}
 	for i, element := range elements {
 		if element.GetType() != written[i].GetType() || element.GetNumChildren() != written[i].GetNumChildren() {
@@ -166,8 +171,26 @@ func (s *fileSchema) conform(ctx context.Context, data []byte, footer *metadata.
 			chunk.MetaData.PathInSchema = s.Column(leaf).ColumnPath()
 		}
 	}
+	return finish(ctx, data[:start], footer)
+}
+
+// finish makes a file of some pages, to which it adds checksums, and their footer.
+func finish(ctx context.Context, data []byte, footer *metadata.FileMetaData) ([]byte, error) {
+	data, err := pages.Stamp(data, footer)
+	if err != nil {
+		return nil, err
+	}
 	ending, err := footer.Serialize(ctx)
-	return append(binary.LittleEndian.AppendUint32(append(data[:start], ending...), uint32(len(ending))), magic...), err
+	return append(binary.LittleEndian.AppendUint32(append(data, ending...), uint32(len(ending))), magic...), err
+}
+
+// withChecksums is finish for a whole file.
+func withChecksums(ctx context.Context, data []byte) ([]byte, error) {
+	footer, start, err := footerOf(data)
+	if err != nil {
+		return nil, err
+	}
+	return finish(ctx, data[:start], footer)
 }
 
 func (s *fileSchema) recoded(data []byte) ([]byte, error) {

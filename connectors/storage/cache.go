@@ -316,7 +316,7 @@ func (c *Cache) writeFile(e *entry, size int64, write func(*os.File) error) erro
 			return diskError(err)
 		}
 	}
-	file, err := os.OpenFile(e.stem+dataSuffix, os.O_WRONLY|os.O_CREATE, 0o600)
+	file, err := os.OpenFile(e.stem+dataSuffix, os.O_RDWR|os.O_CREATE, 0o600)
 	if err != nil {
 		return diskError(err)
 	}

@@ -3,6 +3,7 @@ package storage
 import (
 	"context"
 	"fmt"
+	"io"
 	"os"
 
 	"golang.org/x/sync/errgroup"
@@ -25,7 +26,10 @@ type Piece struct {
 // Assemble returns the path of a local file of the given size in which pieces, in order
 // of At, are present. Other bytes of it may be holes. The location and part say where remote
 // bytes lie in the file, and the variant, which may be empty, settles its size and all else.
-func (l *Lease) Assemble(ctx context.Context, store *Store, location, part, variant string, size int64, pieces []Piece) (string, error) {
+// verify, if set, is shown each piece that has been fetched, and may keep all of them out of the cache.
+func (l *Lease) Assemble(ctx context.Context, store *Store, location, part, variant string, size int64, pieces []Piece,
+	verify func(*io.SectionReader) error,
+) (string, error) {
 	return l.with(ctx, store, location, part, variant, func(e *entry) error {
 		var missing []Piece
 		for _, p := range pieces {
@@ -55,7 +59,13 @@ func (l *Lease) Assemble(ctx context.Context, store *Store, location, part, vari
 					return sqlerr.Contain(func() error { return l.cache.copy(ctx, store, location, p, file) })
 				})
 			}
-			return group.Wait()
+			err := group.Wait()
+			for _, p := range remote {
+				if err == nil && verify != nil && p.Data == nil {
+					err = diskError(verify(io.NewSectionReader(file, p.At, p.Length)))
+				}
+			}
+			return err
 		})
 	})
 }

@@ -56,7 +56,7 @@ func openCache(t *testing.T, dir string, limit int64) *Cache {
 
 // assemble fetches pieces of a file of 100 bytes, and checks them.
 func assemble(t *testing.T, lease *Lease, store *Store, key string, pieces ...Piece) (string, error) {
-	path, err := lease.Assemble(t.Context(), store, "s3://b/"+key, "", "", 100, pieces)
+	path, err := lease.Assemble(t.Context(), store, "s3://b/"+key, "", "", 100, pieces, nil)
 	if err != nil {
 		return "", err
 	}
@@ -252,7 +252,7 @@ func TestVariantsShareWhatWasFetched(t *testing.T) {
 	variant := func(lease *Lease, ending string, pieces ...Piece) {
 		t.Helper()
 		pieces = append(pieces, Piece{At: 90, Length: 3, Data: []byte(ending)})
-		path, err := lease.Assemble(t.Context(), store, "s3://b/k", "", ending, 93, pieces)
+		path, err := lease.Assemble(t.Context(), store, "s3://b/k", "", ending, 93, pieces, nil)
 		require.NoError(t, err)
 		data, err := os.ReadFile(path)
 		require.NoError(t, err)
@@ -277,4 +277,21 @@ func TestVariantsShareWhatWasFetched(t *testing.T) {
 	require.Zero(t, cache.Used(), "the damage may have come from a variant")
 	variant(lease, "new", piece(10, 10))
 	require.EqualValues(t, 3, source.reads.Load())
+}
+
+type panicking struct{ Backend }
+
+func (panicking) Read(context.Context, Location, int64, int64) ([]byte, error) { panic("a fault") }
+
+func TestAPanicInAFetchFailsOnlyThatFetch(t *testing.T) {
+	cache := openCache(t, t.TempDir(), 1000)
+	// More of them than there are slots would use up any that a panic kept.
+	for range parallelFetches + 1 {
+		lease := cache.Lease()
+		_, err := assemble(t, lease, &Store{Backend: panicking{}}, "a", piece(0, 10))
+		require.True(t, sqlerr.Internal.Is(err), err)
+		lease.Release()
+	}
+	require.Zero(t, cache.Used())
+	fetch(t, cache, &Store{Backend: &remote{}}, "a", piece(0, 10))
 }

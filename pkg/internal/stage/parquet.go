@@ -1,6 +1,7 @@
 package stage
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"io"
@@ -16,6 +17,7 @@ import (
 	"github.com/apache/arrow-go/v18/parquet/pqarrow"
 	"github.com/apache/arrow-go/v18/parquet/schema"
 
+	"github.com/firn-sql/firn/connectors/pages"
 	"github.com/firn-sql/firn/sql/sqlerr"
 	"github.com/firn-sql/firn/sql/types"
 	"github.com/firn-sql/firn/sql/value"
@@ -66,6 +68,22 @@ var errRowsEnded = errors.New("no more rows")
 
 const parquetBatch = 4096
 
+// checkedFile verifies the checksums of each column chunk, which the library reads in one call.
+type checkedFile struct {
+	*io.SectionReader
+	chunks map[int64]int64
+}
+
+func (f *checkedFile) ReadAt(p []byte, offset int64) (int, error) {
+	n, err := f.SectionReader.ReadAt(p, offset)
+	if length := f.chunks[offset]; 0 < length && length <= int64(n) {
+		if err := pages.Verify(io.NewSectionReader(bytes.NewReader(p), 0, length)); err != nil {
+			return 0, sqlerr.ChecksumMismatch.New("Error parsing the parquet file: %v", err)
+		}
+	}
+	return n, err
+}
+
 func newParquetReader(ctx context.Context, content *io.SectionReader, f Format) (_ *parquetReader, err error) {
 	defer parquetFailure(&err)
 	vectorized := f.Bool("USE_VECTORIZED_SCANNER")
@@ -73,10 +91,12 @@ func newParquetReader(ctx context.Context, content *io.SectionReader, f Format) 
 		vectorized: vectorized, binaryAsText: f.Bool("BINARY_AS_TEXT") && !vectorized,
 		logicalTypes: f.Bool("USE_LOGICAL_TYPE") || vectorized, replace: f.Bool("REPLACE_INVALID_CHARACTERS"),
 	}
-	source, err := file.NewParquetReader(content)
+	checked := &checkedFile{SectionReader: content}
+	source, err := file.NewParquetReader(checked)
 	if err != nil {
 		return nil, err
 	}
+	checked.chunks = pages.Chunks(source.MetaData())
 	// Without the writer's own schema, a column's type follows from Parquet's alone.
 	source.MetaData().FileMetaData.KeyValueMetadata = nil
 	rows, err := pqarrow.NewFileReader(source, pqarrow.ArrowReadProperties{BatchSize: parquetBatch}, memory.NewGoAllocator())
