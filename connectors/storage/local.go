@@ -14,6 +14,8 @@ import (
 // be reached through it, not even by a symbolic link.
 type Folder struct {
 	Path string
+	// Scratch marks a folder that will not outlive the process, whose files need not be synced.
+	Scratch bool
 }
 
 // within runs f on the folder, with the name that at has inside it.
@@ -68,8 +70,24 @@ func (d Folder) Write(_ context.Context, at Location, data []byte) error {
 		if err := root.MkdirAll(path.Dir(name), 0o755); err != nil {
 			return err
 		}
-		return root.WriteFile(name, data, 0o644)
+		if err := root.WriteFile(name, data, 0o644); err != nil || d.Scratch {
+			return err
+		}
+		return syncPath(root, name)
 	})
+}
+
+// syncPath puts a file and the folders that lead to it on disk, so that no commit that names it can outlast it.
+func syncPath(root *os.Root, name string) error {
+	for ; ; name = path.Dir(name) {
+		file, err := root.Open(name)
+		if err != nil {
+			return err
+		}
+		if err := errors.Join(file.Sync(), file.Close()); err != nil || name == "." {
+			return err
+		}
+	}
 }
 
 // Delete implements Backend.

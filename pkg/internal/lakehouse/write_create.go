@@ -20,7 +20,7 @@ func (h *House) openFolders(config Config) (err error) {
 		return err
 	}
 	own, err := filepath.Abs(config.TablesDir)
-	h.own = storage.Folder{Path: filepath.ToSlash(own)}
+	h.own = storage.Folder{Path: filepath.ToSlash(own), Scratch: !config.Durable}
 	if err != nil || config.ScratchDir == "" || config.TablesDir == "" {
 		return cmp.Or(err, os.ErrInvalid)
 	}

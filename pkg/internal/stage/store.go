@@ -209,11 +209,30 @@ func (f folder) write(path string, content io.Reader, replace bool) error {
 			return errors.Join(errTaken, rival.Close())
 		}
 	}
-	return diskFailure(os.Rename(stored.Name(), f.place(path)))
+	if err := os.Rename(stored.Name(), f.place(path)); err != nil {
+		return diskFailure(err)
+	}
+	return f.sync()
+}
+
+// sync puts the folder's names on disk, and its own.
+func (f folder) sync() error {
+	for _, name := range []string{filepath.Join(f.dir, f.id), f.dir} {
+		dir, err := os.Open(name)
+		if err == nil {
+			err = errors.Join(dir.Sync(), dir.Close())
+		}
+		if err != nil {
+			return diskFailure(err)
+		}
+	}
+	return nil
 }
 
 func (f folder) Remove(_ context.Context, path string) error {
-	if err := os.Remove(f.place(path)); !errors.Is(err, fs.ErrNotExist) {
+	if err := os.Remove(f.place(path)); err == nil {
+		return f.sync()
+	} else if !errors.Is(err, fs.ErrNotExist) {
 		return diskFailure(err)
 	}
 	return nil
