@@ -73,14 +73,22 @@ func (t glueTable) metadataLocation() string {
 	return t.Parameters["metadata_location"]
 }
 
-func (g *glue) invoke(ctx context.Context, operation string, input glueInput) (output glueOutput, err error) {
+func (g *glue) call(operation string) call {
+	return call{base: g.base, header: http.Header{"Content-Type": {"application/x-amz-json-1.1"}, "X-Amz-Target": {"AWSGlue." + operation}}}
+}
+
+// ask makes a call that changes nothing.
+func (g *glue) ask(ctx context.Context, operation string, input glueInput, output any) (err error) {
 	input.CatalogID = g.id
-	body, err := json.Marshal(input)
-	if err != nil {
-		return output, err
+	call := g.call(operation)
+	if call.body, err = json.Marshal(input); err == nil {
+		_, err = g.do(ctx, call, output)
 	}
-	header := http.Header{"Content-Type": {"application/x-amz-json-1.1"}, "X-Amz-Target": {"AWSGlue." + operation}}
-	_, err = g.do(ctx, call{base: g.base, header: header, body: body}, &output)
+	return err
+}
+
+func (g *glue) invoke(ctx context.Context, operation string, input glueInput) (output glueOutput, err error) {
+	err = g.ask(ctx, operation, input, &output)
 	return output, err
 }
 

@@ -160,7 +160,7 @@ func (r *rest) Load(ctx context.Context, name Name, options LoadOptions) (*Table
 			Config properties
 		} `json:"storage-credentials"`
 	}
-	header, err = r.do(ctx, call{base: s.base, path: s.namespacePath(name.Namespace) + "/tables/" + escape(name.Table), header: header}, &reply)
+	header, err = r.do(ctx, call{base: s.base, path: tablePath(name)(s), header: header}, &reply)
 	switch {
 	case statusOf(err) == http.StatusNotModified && options.ETag != "":
 		return &Table{Unchanged: true}, nil

@@ -2,10 +2,8 @@ package catalog
 
 import (
 	"context"
-	"encoding/json"
 	"fmt"
 	"maps"
-	"net/http"
 	"slices"
 
 	"github.com/firn-sql/firn/sql/sqlerr"
@@ -15,15 +13,11 @@ type object = map[string]any
 
 func (g *glue) Dialect() Dialect { return AWSGlue }
 
-func (g *glue) operation(name string, input object) call {
+func (g *glue) submit(ctx context.Context, action, operation string, input object) error {
 	if g.id != "" {
 		input["CatalogId"] = g.id
 	}
-	return call{base: g.base, header: http.Header{"Content-Type": {"application/x-amz-json-1.1"}, "X-Amz-Target": {"AWSGlue." + name}}}
-}
-
-func (g *glue) submit(ctx context.Context, action, operation string, input object) error {
-	return g.change(ctx, action, g.operation(operation, input), input, nil)
+	return g.change(ctx, action, g.call(operation), input, nil)
 }
 
 func (g *glue) CreateNamespace(ctx context.Context, namespace Namespace) error {
@@ -56,14 +50,8 @@ var tableInput = []string{"Name", "Description", "Owner", "Retention", "StorageD
 
 func (g *glue) Commit(ctx context.Context, name Name, change Change) (*Table, error) {
 	action := fmt.Sprintf("the commit to Glue table '%s'", name)
-	input := object{"DatabaseName": name.Namespace.String(), "Name": name.Table}
-	get := g.operation("GetTable", input)
 	var current struct{ Table object }
-	var err error
-	if get.body, err = json.Marshal(input); err == nil {
-		_, err = g.do(ctx, get, &current)
-	}
-	if err != nil {
+	if err := g.ask(ctx, "GetTable", glueInput{DatabaseName: name.Namespace.String(), Name: name.Table}, &current); err != nil {
 		return nil, g.explain(ctx, "preparing "+action, err)
 	}
 	table, version := current.Table, current.Table["VersionId"]

@@ -87,7 +87,7 @@ func (n *Network) isOperators(u *url.URL) bool {
 
 // IsS3 reports whether a URL is S3 itself, or what the operator has put in its place.
 func (n *Network) IsS3(u *url.URL) bool {
-	return n.isOperators(u) || u.Scheme == "https" && IsAWS(u) && (strings.HasPrefix(hostOf(u), "s3.") || strings.HasPrefix(hostOf(u), "s3-"))
+	return n.isOperators(u) || u.Scheme == "https" && isAWS(u) && (strings.HasPrefix(hostOf(u), "s3.") || strings.HasPrefix(hostOf(u), "s3-"))
 }
 
 // ownSource marks the keys of Firn's own identity, and of the roles that it assumes with them.
@@ -95,7 +95,7 @@ const ownSource = "firn"
 
 // CheckSigning fails if keys may not sign a request to u. A user's own keys go wherever that user says.
 func (n *Network) CheckSigning(keys aws.Credentials, u *url.URL) error {
-	if keys.Source != ownSource || n.isOperators(u) || u.Scheme == "https" && IsAWS(u) {
+	if keys.Source != ownSource || n.isOperators(u) || u.Scheme == "https" && isAWS(u) {
 		return nil
 	}
 	return fmt.Errorf("the server's own AWS identity signs only for AWS over HTTPS and for --aws-endpoint, not for %s://%s", u.Scheme, u.Host)

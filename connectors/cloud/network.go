@@ -108,7 +108,7 @@ func ParseURL(text string) (*url.URL, error) {
 func (n *Network) Route(u *url.URL) *url.URL {
 	var target *url.URL
 	switch host := hostOf(u); {
-	case IsAWS(u):
+	case isAWS(u):
 		target = n.aws
 	case under(host, localStack):
 		target = n.lake
@@ -123,8 +123,8 @@ func (n *Network) Route(u *url.URL) *url.URL {
 	return &routed
 }
 
-// IsAWS reports whether u names one of AWS's own hosts.
-func IsAWS(u *url.URL) bool {
+// isAWS reports whether u names one of AWS's own hosts.
+func isAWS(u *url.URL) bool {
 	host := hostOf(u)
 	return under(host, "amazonaws.com") || under(host, "amazonaws.com.cn")
 }
@@ -142,7 +142,7 @@ func ServiceURL(service, region string) *url.URL {
 
 // RegionOf returns the region in an AWS host name such as glue.eu-west-1.amazonaws.com, or "".
 func RegionOf(u *url.URL) string {
-	if IsAWS(u) {
+	if isAWS(u) {
 		for label := range strings.SplitSeq(u.Hostname(), ".") {
 			if regionPattern.MatchString(label) {
 				return label

@@ -1,10 +1,10 @@
 package iceberg
 
 import (
+	ice "github.com/apache/iceberg-go"
+
 	"github.com/firn-sql/firn/sql/plan"
 	"github.com/firn-sql/firn/sql/value"
-
-	ice "github.com/apache/iceberg-go"
 )
 
 // From format version 3 a row has an id, and the sequence number of its last update. A new row inherits
@@ -50,15 +50,4 @@ func (p *projection) lineage(f *field) (plan.FileValue, error) {
 	stored, err := p.column(f)
 	stored.Otherwise = &inherited
 	return stored, err
-}
-
-// Files returns the whole files that lose rows, with no deletes applied.
-func (r *Removal) Files() *Selection {
-	var tasks []task
-	for _, t := range r.from.tasks {
-		if r.rows[t.number] != nil {
-			tasks = append(tasks, task{dataFile: t.dataFile, number: t.number})
-		}
-	}
-	return r.from.subset(tasks)
 }

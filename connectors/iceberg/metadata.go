@@ -1,9 +1,12 @@
 // Package iceberg turns an Iceberg snapshot into the local Parquet files that a
-// scan must read. It is internal to Firn.
+// scan must read, and the files that the engine writes into a commit. It is internal to Firn.
 //
 // Select prunes manifests and files; Open prunes row groups and fetches the
 // column chunks that are left. Each row group becomes a small Parquet file of
 // its own, so the engine cannot stray into one that was not fetched.
+//
+// The engine writes into a Sink. A Change stores those files and any deletes, and
+// makes a Proposal from each version of the table that it is tried on.
 package iceberg
 
 import (

@@ -1,13 +1,10 @@
 package iceberg
 
 import (
-	"encoding/hex"
 	"encoding/json"
 	"fmt"
 	"slices"
-	"strconv"
 	"strings"
-	"time"
 
 	ice "github.com/apache/iceberg-go"
 	"github.com/apache/iceberg-go/table"
@@ -169,114 +166,6 @@ func (f *field) unsupported() error {
 func (f *field) isDecimal() bool {
 	_, ok := f.source.(ice.DecimalType)
 	return ok
-}
-
-// initialDefaults collects, by field id, the defaults anywhere in decoded schemas.
-func initialDefaults(node any, found map[int]any) map[int]any {
-	switch node := node.(type) {
-	case []any:
-		for _, item := range node {
-			initialDefaults(item, found)
-		}
-	case map[string]any:
-		if id, err := strconv.Atoi(fmt.Sprint(node["id"])); err == nil {
-			found[id] = node["initial-default"]
-		}
-		for _, key := range []string{"fields", "type", "element", "key", "value"} {
-			initialDefaults(node[key], found)
-		}
-	}
-	return found
-}
-
-// parseValue reads a value of f in Iceberg's JSON form.
-func (f *field) parseValue(raw any) (value.Value, error) {
-	if raw == nil {
-		return nil, nil
-	}
-	if f.children != nil {
-		return f.parseNested(raw)
-	}
-	text := fmt.Sprint(raw)
-	switch kind := f.typ.Kind; kind {
-	case types.Boolean:
-		return strconv.ParseBool(text)
-	case types.Number:
-		d, err := value.ParseDecimal(text)
-		if err != nil {
-			return nil, err
-		}
-		return d.Rescale(f.typ.Scale)
-	case types.Float:
-		if _, single := f.source.(ice.Float32Type); single {
-			return strconv.ParseFloat(text, 32)
-		}
-		return strconv.ParseFloat(text, 64)
-	case types.Varchar:
-		return text, nil
-	case types.UUID:
-		return value.UUID(strings.ToLower(text)), nil
-	case types.Binary:
-		return hex.DecodeString(text)
-	case types.Date:
-		t, err := time.Parse(time.DateOnly, text)
-		return value.DateOf(t), err
-	case types.Time:
-		t, err := parseTime(text, time.TimeOnly, "15:04")
-		return value.TimeOf(t), err
-	case types.TimestampNTZ, types.TimestampLTZ:
-		t, err := parseTime(text, time.RFC3339, "2006-01-02T15:04:05", "2006-01-02T15:04", "2006-01-02T15:04Z07:00")
-		return value.TimestampOf(kind, t.UTC()), err
-	}
-	return nil, fmt.Errorf("type %s can have no default", f.source)
-}
-
-func parseTime(text string, layouts ...string) (t time.Time, err error) {
-	for _, layout := range layouts {
-		if t, err = time.Parse(layout, text); err == nil {
-			break
-		}
-	}
-	return t, err
-}
-
-func (f *field) parseNested(raw any) (value.Value, error) {
-	members, isObject := raw.(map[string]any)
-	items, isArray := raw.([]any)
-	keys, _ := members["keys"].([]any)
-	values, _ := members["values"].([]any)
-	object, array := value.Object{}, value.Array{}
-	var err error
-	put := func(key string, child *field, raw any, fallback value.Value) {
-		v, failure := child.parseValue(raw)
-		if failure != nil {
-			err = failure
-		} else if raw == nil {
-			v = fallback
-		}
-		array, object[key] = append(array, v), v
-		if v == nil {
-			object[key] = value.Null{}
-		}
-	}
-	switch {
-	case f.typ.Kind == types.Array && isArray:
-		for _, item := range items {
-			put("", f.children[0], item, nil)
-		}
-		return value.ToJSON(array), err
-	case f.typ.Kind == types.Object && isObject:
-		for _, child := range f.children {
-			put(child.name, child, members[strconv.Itoa(child.id)], child.initial)
-		}
-	case f.typ.Kind == types.Map && isObject && len(keys) == len(values):
-		for i, key := range keys {
-			put(fmt.Sprint(key), f.children[1], values[i], nil)
-		}
-	default:
-		return nil, fmt.Errorf("it is not a %s", f.source.Type())
-	}
-	return value.ToJSON(object), err
 }
 
 // spec is a partition spec, without the fields that say nothing.

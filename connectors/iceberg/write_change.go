@@ -1,20 +1,12 @@
 package iceberg
 
 import (
-	"bytes"
 	"context"
-	"encoding/binary"
-	"errors"
 	"maps"
 	"math/rand/v2"
 	"slices"
-	"strconv"
-	"sync"
 
 	ice "github.com/apache/iceberg-go"
-	"github.com/apache/iceberg-go/puffin"
-	"github.com/apache/iceberg-go/table/dv"
-	"github.com/google/uuid"
 
 	"github.com/firn-sql/firn/connectors/storage"
 	"github.com/firn-sql/firn/sql/sqlerr"
@@ -251,145 +243,6 @@ func (c *Change) All(ctx context.Context) (*Selection, error) {
 	return c.reader.Select(ctx, c.files.store, c.base, view, nil)
 }
 
-// Removal collects the rows that a statement removes from the files that it scanned.
-type Removal struct {
-	from *Selection
-	rows map[int]*dv.RoaringPositionBitmap
-}
-
-// NewRemoval returns an empty Removal.
-func (s *Selection) NewRemoval() *Removal {
-	return &Removal{from: s, rows: map[int]*dv.RoaringPositionBitmap{}}
-}
-
-// Add takes the ids that the scan gave the rows.
-func (r *Removal) Add(ids []int64) {
-	for _, id := range ids {
-		number := int(id >> positionBits)
-		if r.rows[number] == nil {
-			r.rows[number] = dv.NewRoaringPositionBitmap()
-		}
-		r.rows[number].Set(uint64(id & (1<<positionBits - 1)))
-	}
-}
-
-// subset returns a selection of whole files, whose rows keep their ids.
-func (s *Selection) subset(tasks []task) *Selection {
-	return &Selection{reader: s.reader, store: s.store, metadata: s.metadata, tasks: tasks}
-}
-
-// Remove removes rows. A file that loses all of them is dropped. With mask set, the others get
-// deletes. Otherwise they are dropped too and returned, and the caller must add what is left of them.
-func (c *Change) Remove(ctx context.Context, r *Removal, mask bool) (rewrite *Selection, err error) {
-	var emptied, touched []task
-	var rows []*dv.RoaringPositionBitmap
-	for _, t := range r.from.tasks {
-		gone := r.rows[t.number]
-		if gone == nil {
-			continue
-		}
-		for _, deletes := range t.positions {
-			earlier, err := r.from.positions(ctx, deletes, t.path)
-			if err != nil {
-				return nil, err
-			}
-			for _, position := range earlier {
-				gone.Set(uint64(position))
-			}
-		}
-		if gone.Cardinality() >= t.rows {
-			emptied = append(emptied, t)
-		} else {
-			touched, rows = append(touched, t), append(rows, gone)
-		}
-	}
-	c.Drop(r.from.subset(emptied))
-	switch {
-	case touched == nil:
-		return nil, nil
-	case !mask || c.base.FormatVersion < 2:
-		rewrite = r.from.subset(touched)
-		c.Drop(rewrite)
-		return rewrite, nil
-	}
-	// A file's new deletes hold its earlier ones, so that it never gathers many.
-	masks := make([]ice.DataFile, len(touched))
-	err = inParallel(ctx, len(touched), func(ctx context.Context, i int) (err error) {
-		masks[i], err = c.mask(ctx, touched[i].dataFile, rows[i])
-		return err
-	})
-	for i := 0; i < len(masks) && err == nil; i++ {
-		c.dropDeletes(touched[i])
-		c.Rely(OnRows)
-		err = c.add(masks[i])
-	}
-	return nil, err
-}
-
-// mask stores the deletes of a data file: a position delete file, or from format version 3 a deletion vector.
-func (c *Change) mask(ctx context.Context, target *dataFile, rows *dv.RoaringPositionBitmap) (ice.DataFile, error) {
-	entry := func(location string, format ice.FileFormat, size int) (*ice.DataFileBuilder, error) {
-		return ice.NewDataFileBuilder(*c.base.source.PartitionSpecByID(target.specID), ice.EntryContentPosDeletes, location, format,
-			target.partitionValues, nil, nil, rows.Cardinality(), int64(size))
-	}
-	location := c.base.dataLocation(uuid.NewString() + "-deletes")
-	if c.base.FormatVersion >= 3 {
-		data, blob, err := deletionVector(target.path, rows)
-		if err != nil {
-			return nil, err
-		}
-		location += ".puffin"
-		file, err := entry(location, ice.PuffinFile, len(data))
-		if err != nil {
-			return nil, err
-		}
-		return file.ReferencedDataFile(target.path).ContentOffset(blob.Offset).ContentSizeInBytes(blob.Length).Build(), c.files.write(ctx, location, data)
-	}
-	positions := make([]int64, 0, rows.Cardinality())
-	for position := range rows.Positions() {
-		positions = append(positions, int64(position))
-	}
-	data, err := positionDeletes(target.path, positions)
-	if err == nil {
-		data, err = withChecksums(ctx, data)
-	}
-	if err != nil {
-		return nil, err
-	}
-	location += ".parquet"
-	file, err := entry(location, ice.ParquetFile, len(data))
-	if err != nil {
-		return nil, err
-	}
-	// Equal bounds on the path tell every reader which one file this concerns.
-	bound := func(position int64) map[int][]byte {
-		return map[int][]byte{deletePathID: []byte(target.path), deletePositionID: binary.LittleEndian.AppendUint64(nil, uint64(position))}
-	}
-	return file.LowerBoundValues(bound(positions[0])).UpperBoundValues(bound(positions[len(positions)-1])).Build(), c.files.write(ctx, location, data)
-}
-
-// rowPositionID is the field id of the metadata column _pos.
-const rowPositionID = 2147483645
-
-func deletionVector(path string, rows *dv.RoaringPositionBitmap) (data []byte, blob puffin.BlobMetadata, err error) {
-	rows.RunLengthEncode()
-	vector, err := dv.SerializeDV(rows)
-	if err != nil {
-		return nil, blob, err
-	}
-	var out bytes.Buffer
-	writer, err := puffin.NewWriter(&out)
-	if err != nil {
-		return nil, blob, err
-	}
-	blob, err = writer.AddBlob(puffin.BlobMetadataInput{
-		Type: puffin.BlobTypeDeletionVector, SnapshotID: -1, SequenceNumber: -1, Fields: []int32{rowPositionID},
-		Properties: map[string]string{"referenced-data-file": path, "cardinality": strconv.FormatInt(rows.Cardinality(), 10)},
-	}, vector)
-	err = errors.Join(err, writer.Finish())
-	return out.Bytes(), blob, err
-}
-
 // Undo deletes the files that were stored since the change was forked.
 func (c *Change) Undo(ctx context.Context) error { return c.files.discard(ctx, c.inherited, nil) }
 
@@ -407,44 +260,3 @@ func (c *Change) Settle(ctx context.Context) error {
 
 // Abandon leaves the files of a change that may be committed where they are, whatever is called later.
 func (c *Change) Abandon() { c.files.forget(0) }
-
-// newFiles records the files that are stored ahead of a commit, so that they can be deleted if there is none.
-type newFiles struct {
-	store *storage.Store
-
-	mu        sync.Mutex
-	locations []string
-}
-
-func (n *newFiles) write(ctx context.Context, location string, data []byte) error {
-	// A write that seems to fail may still leave its file.
-	n.mu.Lock()
-	n.locations = append(n.locations, location)
-	n.mu.Unlock()
-	return n.store.Write(ctx, location, data)
-}
-
-func (n *newFiles) count() int {
-	n.mu.Lock()
-	defer n.mu.Unlock()
-	return len(n.locations)
-}
-
-// forget returns all but the first few files, and keeps no record of them.
-func (n *newFiles) forget(first int) []string {
-	n.mu.Lock()
-	defer n.mu.Unlock()
-	first = min(first, len(n.locations))
-	forgotten := n.locations[first:]
-	n.locations = slices.Clip(n.locations[:first])
-	return forgotten
-}
-
-func (n *newFiles) discard(ctx context.Context, first int, keep map[string]bool) error {
-	return DeleteFiles(ctx, n.store, slices.DeleteFunc(n.forget(first), func(location string) bool { return keep[location] }))
-}
-
-// DeleteFiles deletes files, and stops at the first that it cannot.
-func DeleteFiles(ctx context.Context, store *storage.Store, locations []string) error {
-	return inParallel(ctx, len(locations), func(ctx context.Context, i int) error { return store.Delete(ctx, locations[i]) })
-}

@@ -132,7 +132,7 @@ func (s *Store) Read(ctx context.Context, location string, offset, length int64)
 	case ctx.Err() != nil:
 		return nil, context.Cause(ctx)
 	case err != nil:
-		return nil, sqlerr.StorageAccess.New("Cannot read file '%s': %s.", location, strings.TrimSuffix(err.Error(), "."))
+		return nil, Failed(ctx, "read file", location, err)
 	}
 	return data, nil
 }

@@ -18,7 +18,7 @@ func (s *Store) Write(ctx context.Context, location string, data []byte) error {
 	if err != nil {
 		return err
 	}
-	return failed(ctx, "write", location, s.Backend.Write(ctx, at, data))
+	return Failed(ctx, "write file", location, s.Backend.Write(ctx, at, data))
 }
 
 // Delete removes a file, which need not exist.
@@ -28,19 +28,20 @@ func (s *Store) Delete(ctx context.Context, location string) error {
 		return err
 	}
 	if err := s.Backend.Delete(ctx, at); !errors.Is(err, errMissing) {
-		return failed(ctx, "delete", location, err)
+		return Failed(ctx, "delete file", location, err)
 	}
 	return nil
 }
 
-func failed(ctx context.Context, verb, location string, err error) error {
+// Failed words for users a Backend's error, which may be nil, from an action such as "read file".
+func Failed(ctx context.Context, action, location string, err error) error {
 	switch {
 	case err == nil:
 		return nil
 	case ctx.Err() != nil:
 		return context.Cause(ctx)
 	}
-	return sqlerr.StorageAccess.New("Cannot %s file '%s': %s.", verb, location, strings.TrimSuffix(err.Error(), "."))
+	return sqlerr.StorageAccess.New("Cannot %s '%s': %s.", action, location, strings.TrimSuffix(err.Error(), "."))
 }
 
 // Encrypted returns a Backend whose writes ask S3 for an ENCRYPTION type, with a KMS key that may be empty.

@@ -8,9 +8,9 @@ import (
 // The kinds that Firn records so that set-up scripts and connection strings work.
 // The Spec of a role or a user is a *Grantee, or nil if it has been granted nothing.
 var (
-	WarehouseKind = Register(&Kind{Name: "WAREHOUSE", Level: InAccount})
-	RoleKind      = Register(&Kind{Name: "ROLE", Level: InAccount, NewSpec: func() any { return new(Grantee) }})
-	UserKind      = Register(&Kind{Name: "USER", Level: InAccount, NewSpec: func() any { return new(Grantee) }})
+	WarehouseKind = register(&Kind{Name: "WAREHOUSE", Level: InAccount})
+	RoleKind      = register(&Kind{Name: "ROLE", Level: InAccount, NewSpec: func() any { return new(Grantee) }})
+	UserKind      = register(&Kind{Name: "USER", Level: InAccount, NewSpec: func() any { return new(Grantee) }})
 )
 
 // PublicRole is the role that everyone has.

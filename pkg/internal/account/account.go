@@ -35,8 +35,8 @@ type Account struct {
 // selfID is the ID of the object that stands for the account.
 const selfID ID = 1
 
-// SelfKind is the kind of Catalog.Self.
-var SelfKind = Register(&Kind{Name: "ACCOUNT", Level: InAccount})
+// selfKind is the kind of Catalog.Self.
+var selfKind = register(&Kind{Name: "ACCOUNT", Level: InAccount})
 
 const createStorage = `CREATE TABLE IF NOT EXISTS firn_catalog (id BIGINT PRIMARY KEY, kind VARCHAR NOT NULL, body VARCHAR NOT NULL)`
 
@@ -80,7 +80,7 @@ func Open(ctx context.Context, store *engine.Engine, secrets Secrets) (*Account,
 		if tx.Self() != nil {
 			return nil
 		}
-		return tx.Create(&Object{ID: selfID, Kind: SelfKind, Name: "FIRN"})
+		return tx.Create(&Object{ID: selfID, Kind: selfKind, Name: "FIRN"})
 	})
 }
 

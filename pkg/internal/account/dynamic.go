@@ -7,7 +7,7 @@ import (
 
 // DynamicTableKind is the kind of tables that hold the result of a query. They are
 // stored as native tables are, and their Spec is a *Table with Dynamic set.
-var DynamicTableKind = Register(&Kind{
+var DynamicTableKind = register(&Kind{
 	Name: "DYNAMIC TABLE", Level: InSchema, Namespace: Relations, Restorable: true,
 	NewSpec: TableKind.NewSpec, Purge: TableKind.Purge,
 	Clone: func(tx *Tx, from, to *Object, clones map[ID]ID) error {

@@ -10,17 +10,17 @@ import (
 
 // The kinds that reach Iceberg tables. Each has a Spec of the type that bears its name.
 var (
-	CatalogIntegrationKind = Register(&Kind{
+	CatalogIntegrationKind = register(&Kind{
 		Name: "CATALOG INTEGRATION", Level: InAccount, Namespace: "INTEGRATION", NewSpec: func() any { return new(CatalogIntegration) },
 	})
-	ExternalVolumeKind = Register(&Kind{
+	ExternalVolumeKind = register(&Kind{
 		Name: "EXTERNAL VOLUME", Level: InAccount, Restorable: true, NewSpec: func() any { return new(ExternalVolume) },
 	})
-	IcebergTableKind = Register(&Kind{
+	IcebergTableKind = register(&Kind{
 		Name: "ICEBERG TABLE", Level: InSchema, Namespace: Relations, Restorable: true, NewSpec: func() any { return new(IcebergTable) },
 	})
 	// CatalogLinkKind is the nameless child that makes a database catalog-linked.
-	CatalogLinkKind = Register(&Kind{
+	CatalogLinkKind = register(&Kind{
 		Name: "CATALOG LINK", Level: InDatabase, NewSpec: func() any { return new(CatalogLink) },
 		Clone: func(*Tx, *Object, *Object, map[ID]ID) error {
 			return sqlerr.Unsupported(sqlerr.Pos{}, "CLONE of a catalog-linked database")

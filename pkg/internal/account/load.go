@@ -20,7 +20,7 @@ import (
 )
 
 // LoadKind is an entry in the load history of its parent, a table. Its name is a query id.
-var LoadKind = Register(&Kind{Name: "LOAD", Level: InSchema, NewSpec: func() any { return new(Load) }})
+var LoadKind = register(&Kind{Name: "LOAD", Level: InSchema, NewSpec: func() any { return new(Load) }})
 
 // Load is what one COPY or TRUNCATE did.
 type Load struct {

@@ -32,7 +32,7 @@ const (
 	InSchema
 )
 
-// Kind is a kind of object. Declare each once, with Register.
+// Kind is a kind of object. Declare each once, with register.
 type Kind struct {
 	// Name is the kind as SQL spells it, such as "ICEBERG TABLE". It is stored.
 	Name  string
@@ -57,8 +57,8 @@ const Relations = "RELATION"
 
 var kinds = map[string]*Kind{}
 
-// Register declares a kind. Call it only while packages initialize.
-func Register(kind *Kind) *Kind {
+// register declares a kind. Call it only while packages initialize.
+func register(kind *Kind) *Kind {
 	if kinds[kind.Name] != nil {
 		panic("account: kind registered twice: " + kind.Name)
 	}
@@ -86,8 +86,8 @@ func KindsIn(namespace string) []*Kind {
 
 // The containers.
 var (
-	DatabaseKind = Register(&Kind{Name: "DATABASE", Level: InAccount, Restorable: true})
-	SchemaKind   = Register(&Kind{Name: "SCHEMA", Level: InDatabase, Restorable: true})
+	DatabaseKind = register(&Kind{Name: "DATABASE", Level: InAccount, Restorable: true})
+	SchemaKind   = register(&Kind{Name: "SCHEMA", Level: InDatabase, Restorable: true})
 )
 
 // InformationSchema is the name of the schema that describes its database. Its views are computed, not stored.

@@ -8,8 +8,8 @@ import (
 
 // The kinds of routine. The Spec of each is a *Routine.
 var (
-	FunctionKind  = Register(&Kind{Name: "FUNCTION", Level: InSchema, NewSpec: func() any { return new(Routine) }})
-	ProcedureKind = Register(&Kind{Name: "PROCEDURE", Level: InSchema, NewSpec: func() any { return new(Routine) }})
+	FunctionKind  = register(&Kind{Name: "FUNCTION", Level: InSchema, NewSpec: func() any { return new(Routine) }})
+	ProcedureKind = register(&Kind{Name: "PROCEDURE", Level: InSchema, NewSpec: func() any { return new(Routine) }})
 )
 
 // Routine is one overload of a function or a procedure in SQL.

@@ -12,8 +12,8 @@ import (
 // SequenceKind is the kind of sequences, and IdentityKind that of the sequence
 // behind an AUTOINCREMENT column, which is a child of its table. Their Spec is a *Sequence.
 var (
-	SequenceKind = Register(sequenceKind("SEQUENCE"))
-	IdentityKind = Register(sequenceKind("IDENTITY"))
+	SequenceKind = register(sequenceKind("SEQUENCE"))
+	IdentityKind = register(sequenceKind("IDENTITY"))
 )
 
 func sequenceKind(name string) *Kind {

@@ -2,9 +2,9 @@ package account
 
 // The kinds of object that loading needs. A file format is no more than its Options.
 var (
-	StageKind              = Register(&Kind{Name: "STAGE", Level: InSchema, NewSpec: func() any { return new(Stage) }, Clone: cloneStage})
-	FileFormatKind         = Register(&Kind{Name: "FILE FORMAT", Level: InSchema})
-	StorageIntegrationKind = Register(&Kind{
+	StageKind              = register(&Kind{Name: "STAGE", Level: InSchema, NewSpec: func() any { return new(Stage) }, Clone: cloneStage})
+	FileFormatKind         = register(&Kind{Name: "FILE FORMAT", Level: InSchema})
+	StorageIntegrationKind = register(&Kind{
 		Name: "STORAGE INTEGRATION", Level: InAccount, Namespace: CatalogIntegrationKind.Namespace,
 		NewSpec: func() any { return new(StorageIntegration) },
 	})

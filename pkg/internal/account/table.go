@@ -12,7 +12,7 @@ import (
 
 // TableKind is the kind of native tables, whose rows the engine stores under the
 // object's ID. Its Spec is a *Table.
-var TableKind = Register(&Kind{
+var TableKind = register(&Kind{
 	Name: "TABLE", Level: InSchema, Namespace: Relations, Restorable: true,
 	NewSpec: func() any { return new(Table) },
 	Clone:   cloneTable,

@@ -3,7 +3,7 @@ package account
 import "github.com/firn-sql/firn/sql/types"
 
 // ViewKind is the kind of views. Its Spec is a *View.
-var ViewKind = Register(&Kind{Name: "VIEW", Level: InSchema, Namespace: Relations, NewSpec: func() any { return new(View) }})
+var ViewKind = register(&Kind{Name: "VIEW", Level: InSchema, Namespace: Relations, NewSpec: func() any { return new(View) }})
 
 // View is a stored query.
 type View struct {

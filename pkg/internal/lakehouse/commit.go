@@ -39,8 +39,8 @@ func cleanupContext(ctx context.Context) (context.Context, context.CancelFunc) {
 	return context.WithTimeout(context.WithoutCancel(ctx), cleanupTimeout)
 }
 
-// Pause waits before an attempt that follows some failed ones, for a random and growing time.
-func Pause(ctx context.Context, failures int) {
+// BackOff waits before a commit that follows some failed ones, for a random and growing time.
+func BackOff(ctx context.Context, failures int) {
 	select {
 	case <-time.After(rand.N(min(firstPause<<min(failures, 10), longestPause))):
 	case <-ctx.Done():
@@ -198,7 +198,7 @@ func (c *remoteCommit) run(ctx context.Context) error {
 			mishaps++
 		}
 		for {
-			Pause(ctx, conflicts+mishaps)
+			BackOff(ctx, conflicts+mishaps)
 			failure := c.reload(ctx)
 			if failure == nil {
 				break

@@ -3,7 +3,6 @@ package lakehouse
 import (
 	"cmp"
 	"context"
-	"slices"
 	"time"
 
 	"github.com/firn-sql/firn/connectors/catalog"
@@ -12,11 +11,7 @@ import (
 	"github.com/firn-sql/firn/sql/sqlerr"
 )
 
-const (
-	// maxNamespaceDepth ends the descent into a catalog that invents namespaces.
-	maxNamespaceDepth = 32
-	identityTimeout   = 3 * time.Second
-)
+const identityTimeout = 3 * time.Second
 
 // liveCatalog is the client of one version of an integration. Any ALTER, such as a new secret, makes another.
 type liveCatalog struct {
@@ -102,28 +97,4 @@ func (h *House) VerifyCatalog(ctx context.Context, integration *account.Object) 
 		_, err = client.Tables(ctx, catalog.ParseNamespace(spec.Namespace))
 	}
 	return err
-}
-
-// Namespaces lists, in order, the namespaces down to some levels below parent, or for 0 levels all.
-// If visit is set, it lists only those that visit accepts, and those below them.
-func Namespaces(ctx context.Context, client catalog.Catalog, parent catalog.Namespace, levels int, visit func(catalog.Namespace) bool) ([]catalog.Namespace, error) {
-	children, err := client.Namespaces(ctx, parent)
-	if err != nil {
-		return nil, err
-	}
-	slices.SortFunc(children, slices.Compare)
-	var found []catalog.Namespace
-	for _, child := range children {
-		if visit != nil && !visit(child) {
-			continue
-		}
-		if found = append(found, child); levels != 1 && len(child) < maxNamespaceDepth {
-			below, err := Namespaces(ctx, client, child, max(levels-1, 0), visit)
-			if err != nil {
-				return nil, err
-			}
-			found = append(found, below...)
-		}
-	}
-	return found, nil
 }

@@ -87,7 +87,7 @@ func (h *House) discover(ctx context.Context, id account.ID) (d *discovery, name
 	found, err := Namespaces(ctx, d.client, nil, levels, d.visits)
 	namespaces = map[string]catalog.Namespace{}
 	for _, n := range found {
-		if name := strings.Join(n, d.Delimiter); name != account.InformationSchema && (len(d.Allowed) == 0 || d.covers(d.Allowed, n)) {
+		if name := strings.Join(n, d.Delimiter); name != account.InformationSchema && d.allows(n) {
 			namespaces[name] = n
 		}
 	}
@@ -102,7 +102,11 @@ func (d *discovery) visits(n catalog.Namespace) bool {
 // Admits reports whether a link's lists let a namespace become a schema.
 func Admits(link *account.Object, n catalog.Namespace) bool {
 	d := &discovery{CatalogLink: link.Spec.(*account.CatalogLink)}
-	return d.visits(n) && (len(d.Allowed) == 0 || d.covers(d.Allowed, n))
+	return d.visits(n) && d.allows(n)
+}
+
+func (d *discovery) allows(n catalog.Namespace) bool {
+	return len(d.Allowed) == 0 || d.covers(d.Allowed, n)
 }
 
 // covers reports whether a list names a namespace or one of its ancestors.
@@ -245,4 +249,31 @@ func (d *discovery) addTable(ctx context.Context, schema *account.Object, namesp
 		d.Pin(tx, table, loaded, "")
 		return tx.Create(table)
 	})
+}
+
+// HoldLink keeps discovery away from a linked database while a statement changes both it and its catalog.
+func (h *House) HoldLink(ctx context.Context, id account.ID) (release func(), err error) {
+	turn := h.link(id).syncing
+	return turn.end, turn.take(ctx)
+}
+
+// Rename renames a table of a linked database in its catalog, and then calls record to do so in the account.
+func (t *Table) Rename(ctx context.Context, to catalog.Name, record func() error) error {
+	a, err := t.writeAccess()
+	if err == nil {
+		err = t.live.refreshing.take(ctx)
+	}
+	if err != nil {
+		return t.Blame(err)
+	}
+	defer t.live.refreshing.end()
+	if err := a.client.Rename(context.WithoutCancel(ctx), t.remoteName(), to); err != nil {
+		return err
+	}
+	err = record()
+	t.live.mu.Lock()
+	defer t.live.mu.Unlock()
+	// Credentials are asked for by name.
+	t.live.client, t.live.etag = nil, ""
+	return err
 }

@@ -153,33 +153,3 @@ func (h *House) Refresh(ctx context.Context, id account.ID, path, queryID string
 	}
 	return t.Blame(err)
 }
-
-// FindByLocation returns the tables of a catalog whose files are in a folder.
-// It looks in one namespace or, if that is empty, in all.
-func FindByLocation(ctx context.Context, client catalog.Catalog, namespace catalog.Namespace, folder storage.Location) (found []catalog.Name, err error) {
-	namespaces := []catalog.Namespace{namespace}
-	if len(namespace) == 0 {
-		if namespaces, err = Namespaces(ctx, client, nil, 0, nil); err != nil {
-			return nil, err
-		}
-	}
-	for _, namespace := range namespaces {
-		tables, err := client.Tables(ctx, namespace)
-		if err != nil {
-			return nil, err
-		}
-		for _, table := range tables {
-			name := catalog.Name{Namespace: namespace, Table: table}
-			remote, err := client.Load(ctx, name, catalog.LoadOptions{})
-			if err != nil && !catalog.Denies(err) {
-				return nil, err
-			} else if err != nil {
-				continue
-			}
-			if at, err := storage.ParseLocation(remote.MetadataLocation); err == nil && folder.Join("metadata").Contains(at) {
-				found = append(found, name)
-			}
-		}
-	}
-	return found, nil
-}

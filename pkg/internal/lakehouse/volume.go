@@ -45,7 +45,7 @@ func (h *House) reach(location account.StorageLocation) (*liveVolume, error) {
 		v.backend = h.folders[i]
 		return v, nil
 	}
-	access, err := h.access(location.Provider, location.Endpoint, cloud.Principal{
+	access, err := h.s3Access(location.Provider, location.Endpoint, cloud.Principal{
 		AccessKeyID: location.KeyID, SecretAccessKey: location.SecretKey, RoleARN: location.Role, ExternalID: location.ExternalID,
 	})
 	if err != nil {
@@ -59,8 +59,8 @@ func (h *House) reach(location account.StorageLocation) (*liveVolume, error) {
 // regionOfProvider is where to ask first. S3 then names the bucket's own region.
 var regionOfProvider = map[string]string{"S3": cloud.DefaultRegion, "S3GOV": "us-gov-west-1", "S3CHINA": "cn-north-1"}
 
-// EndpointURL reads a STORAGE_ENDPOINT. A bare host means HTTPS, except on this machine.
-func EndpointURL(endpoint string) (*url.URL, error) {
+// endpointURL reads a STORAGE_ENDPOINT. A bare host means HTTPS, except on this machine.
+func endpointURL(endpoint string) (*url.URL, error) {
 	if strings.Contains(endpoint, "://") {
 		return cloud.ParseURL(endpoint)
 	}
@@ -139,4 +139,26 @@ func (h *House) VerifyVolume(ctx context.Context, object *account.Object) Volume
 	passes(&c.List, err)
 	passes(&c.Delete, v.backend.Delete(context.WithoutCancel(ctx), probe))
 	return c
+}
+
+// Browse reaches the S3 of a provider, or at an endpoint, on behalf of an external stage.
+func (h *House) Browse(provider, endpoint string, as cloud.Principal) (storage.Browser, error) {
+	access, err := h.s3Access(provider, endpoint, as)
+	if err != nil {
+		return nil, err
+	}
+	return h.s3.Browse(access), nil
+}
+
+func (h *House) s3Access(provider, endpoint string, as cloud.Principal) (storage.Fixed, error) {
+	access := storage.Fixed{Region: regionOfProvider[provider]}
+	if endpoint != "" {
+		u, err := endpointURL(endpoint)
+		if err != nil {
+			return access, sqlerr.StorageAccess.New("The storage endpoint is invalid: %v.", err)
+		}
+		access.Endpoint, access.Region = u.String(), cloud.RegionOf(u)
+	}
+	access.Credentials = h.network.Credentials(as, access.Region)
+	return access, nil
 }

@@ -3,34 +3,14 @@ package lakehouse
 import (
 	"context"
 	"crypto/rand"
-	"maps"
 	"os"
 	"path/filepath"
-	"slices"
 
 	"github.com/firn-sql/firn/connectors/catalog"
 	"github.com/firn-sql/firn/connectors/iceberg"
 	"github.com/firn-sql/firn/pkg/internal/account"
 	"github.com/firn-sql/firn/sql/sqlerr"
 )
-
-// writeAccess is access for a table that may be changed.
-func (t *Table) writeAccess() (access, error) {
-	a, err := t.access()
-	if err != nil {
-		return a, err
-	}
-	if link := t.catalog.Link(t.object.Parent); link != nil && link.Spec.(*account.CatalogLink).ReadOnly {
-		return a, sqlerr.NotPermitted.New("It cannot be changed, because the ALLOWED_WRITE_OPERATIONS of its database is NONE.")
-	}
-	if volume := t.catalog.Live(t.spec.Volume); t.spec.Volume != 0 && !volume.Spec.(*account.ExternalVolume).AllowWrites {
-		return a, sqlerr.NotPermitted.New("It cannot be changed, because external volume %s has ALLOW_WRITES = FALSE.", account.Spell(volume.Name))
-	}
-	if a.client == nil && !t.spec.Managed() {
-		return a, sqlerr.NotPermitted.New("It is read-only, because it has only metadata files, and no catalog to commit to.")
-	}
-	return a, nil
-}
 
 // Dialect returns the kind of the table's catalog. It fails if the table may not be changed.
 func (t *Table) Dialect() (catalog.Dialect, error) {
@@ -148,27 +128,3 @@ func (h *House) latest(id account.ID) (*Table, error) {
 }
 
 var errDropped = sqlerr.ObjectNotFound.New("An Iceberg table was dropped or replaced while it was being written to, so nothing was committed.")
-
-// sharesFiles reports whether a managed table is a clone or has one, even one that was dropped and may come back.
-func (t *Table) sharesFiles() bool {
-	return t.spec.Managed() && slices.ContainsFunc(t.house.account.Catalog().ManagedTables(), func(other *account.Object) bool {
-		return other.ID != t.object.ID && other.Spec.(*account.IcebergTable).Pin.UUID == t.spec.Pin.UUID
-	})
-}
-
-// sweep deletes the folders in Firn's own storage that were among before, and whose tables
-// have since been purged. It returns those that are in use. A table that is being created is in neither.
-func (h *House) sweep(before []string) (used []string) {
-	folders := map[string]bool{}
-	for _, table := range h.account.Catalog().ManagedTables() {
-		if spec := table.Spec.(*account.IcebergTable); spec.Volume == 0 {
-			folders[spec.BaseLocation] = true
-		}
-	}
-	for _, folder := range before {
-		if !folders[folder] {
-			h.leftOver(os.RemoveAll(filepath.Join(h.own.Path, folder)))
-		}
-	}
-	return slices.Collect(maps.Keys(folders))
-}

@@ -30,19 +30,24 @@ func (st *statement) alter(node *ast.Alter) (*result.Result, error) {
 		// ALTER TABLE .. RENAME TO also takes a view.
 		object, err = st.target(ast.KindView, node.Name, nil)
 	}
-	if node.IfExists && isNotFound(err) {
-		return executed(result.DDL), nil
-	}
-	if err == nil {
-		err = checkWritable(object)
-	}
-	if err != nil {
-		return nil, err
+	if res, err := checkAlterable(object, err, node.IfExists); res != nil || err != nil {
+		return res, err
 	}
 	if alter := kindOf(object).alter; alter != nil {
 		return alter(st, node, object)
 	}
 	return st.alterCommon(node, object)
+}
+
+// checkAlterable decides an ALTER or a COMMENT from the search for its object. It returns the statement's result if nothing is to be done.
+func checkAlterable(object *account.Object, searchErr error, ifExists bool) (*result.Result, error) {
+	switch {
+	case ifExists && isNotFound(searchErr):
+		return executed(result.DDL), nil
+	case searchErr != nil:
+		return nil, searchErr
+	}
+	return nil, checkWritable(object)
 }
 
 // alterCommon runs the actions that every kind of object has.
@@ -150,14 +155,8 @@ func (st *statement) comment(node *ast.Comment) (*result.Result, error) {
 		return st.commentOnColumn(node, values.Text(option.Comment.Name))
 	}
 	object, err := st.target(node.Kind, node.Name, node.Signature)
-	if node.IfExists && isNotFound(err) {
-		return executed(result.DDL), nil
-	}
-	if err == nil {
-		err = checkWritable(object)
-	}
-	if err != nil {
-		return nil, err
+	if res, err := checkAlterable(object, err, node.IfExists); res != nil || err != nil {
+		return res, err
 	}
 	return st.edit(object, func(_ *account.Tx, edited *account.Object) error {
 		edited.Comment = values.Text(option.Comment.Name)
@@ -174,14 +173,8 @@ func (st *statement) commentOnColumn(node *ast.Comment, text string) (*result.Re
 		return nil, sqlerr.InvalidIdentifier.At(node.Name.Pos(), "invalid identifier '%s': a column needs its table's name", name[0])
 	}
 	object, err := st.scope().find(relationKind, name[:len(name)-1])
-	if node.IfExists && isNotFound(err) {
-		return executed(result.DDL), nil
-	}
-	if err == nil {
-		err = checkWritable(object)
-	}
-	if err != nil {
-		return nil, err
+	if res, err := checkAlterable(object, err, node.IfExists); res != nil || err != nil {
+		return res, err
 	}
 	column := ast.Ident{Loc: node.Name.Loc, Name: name[len(name)-1]}
 	change := &ast.ColumnChange{Loc: node.Loc, Column: column, Kind: ast.SetComment, Comment: text}

@@ -2,9 +2,7 @@ package session
 
 import (
 	"cmp"
-	"regexp"
 	"slices"
-	"strconv"
 
 	"github.com/firn-sql/firn/pkg/internal/account"
 	"github.com/firn-sql/firn/pkg/internal/external"
@@ -25,16 +23,13 @@ func init() { handle(result.Copy, (*statement).copyInto) }
 
 const maxNamedFiles = 1000
 
-var (
-	returnRows  = regexp.MustCompile(`^RETURN_([1-9]\d{0,8})_ROWS$`)
-	loadOptions = slices.Concat(stage.CopyOptions, external.AccessOptions, option.Table{
-		patternOption, {Name: "FILES", Type: option.List}, {Name: "VALIDATION_MODE", Type: option.Word},
-		// No file's status is ever uncertain, as none is passed over for its age.
-		{Name: "LOAD_UNCERTAIN_FILES", Type: option.Bool},
-		{Name: "LOAD_MODE", Type: option.Word, Default: "FULL_INGEST", Unsupported: true},
-		{Name: "CLUSTER_AT_INGEST_TIME", Type: option.Bool, Default: "false", Unsupported: true},
-	})
-)
+var loadOptions = slices.Concat(stage.CopyOptions, external.AccessOptions, option.Table{
+	patternOption, {Name: "FILES", Type: option.List}, stage.ValidationMode,
+	// No file's status is ever uncertain, as none is passed over for its age.
+	{Name: "LOAD_UNCERTAIN_FILES", Type: option.Bool},
+	{Name: "LOAD_MODE", Type: option.Word, Default: "FULL_INGEST", Unsupported: true},
+	{Name: "CLUSTER_AT_INGEST_TIME", Type: option.Bool, Default: "false", Unsupported: true},
+})
 
 // copying is a COPY INTO a table while it runs.
 type copying struct {
@@ -304,12 +299,25 @@ func (c *copying) chooseFiles(again bool) (err error) {
 	return err
 }
 
-// rowsWanted returns the n of RETURN_n_ROWS, or 0.
-func rowsWanted(mode string) int {
-	match := returnRows.FindStringSubmatch(mode)
-	if match == nil {
-		return 0
+// validate runs a VALIDATION_MODE, which loads nothing.
+func (c *copying) validate(mode string) (*result.Result, error) {
+	if c.Transform != nil || c.Match != nil {
+		return nil, sqlerr.InvalidStatement.New("VALIDATION_MODE does not support COPY with transform or with MATCH_BY_COLUMN_NAME.")
 	}
-	n, _ := strconv.Atoi(match[1]) // the pattern admits only what it takes
-	return n
+	if c.table.Kind == account.IcebergTableKind {
+		if err := c.extension("VALIDATION_MODE for an Iceberg table"); err != nil {
+			return nil, err
+		}
+	}
+	if err := c.chooseFiles(c.options.Bool("FORCE")); err != nil {
+		return nil, err
+	}
+	return c.manager.Results.Collect(c.Validate(c.ctx, mode))
+}
+
+func (c *copying) report() *result.Result {
+	if len(c.Reports)+len(c.skipped) == 0 {
+		return result.Status(result.Copy, "Copy executed with 0 files processed.")
+	}
+	return tabulate(result.Copy, stage.LoadColumns, c.Summary(c.options.Bool("RETURN_FAILED_ONLY"), c.skipped))
 }

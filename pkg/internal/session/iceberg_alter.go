@@ -73,7 +73,7 @@ func (st *statement) evolveIcebergTable(action ast.Action, object *account.Objec
 			st.refresh()
 			return res, err
 		}
-		lakehouse.Pause(st.ctx, reruns+1)
+		lakehouse.BackOff(st.ctx, reruns+1)
 	}
 }
 

@@ -75,7 +75,7 @@ func (st *statement) applyWrites(writes []*plan.Write, bind func() ([]*plan.Writ
 		if open != nil || !sqlerr.CommitConflict.Is(err) || reruns == maxReruns {
 			return counts, err
 		}
-		lakehouse.Pause(st.ctx, reruns+1)
+		lakehouse.BackOff(st.ctx, reruns+1)
 		st.refresh()
 		if writes, err = bind(); err != nil {
 			return nil, err
@@ -144,7 +144,7 @@ func (st *statement) writeIceberg(open *transaction, writes []*plan.Write) ([]in
 	defer func() { st.iceberg.changes = nil }()
 	totals := make([]int64, len(writes[0].Counts))
 	for _, write := range writes {
-		counts, err := st.stage(write)
+		counts, err := st.writeFiles(write)
 		if err != nil {
 			for _, change := range changes {
 				house.Undo(st.ctx, change)
@@ -171,8 +171,8 @@ func (st *statement) writeIceberg(open *transaction, writes []*plan.Write) ([]in
 	return totals, nil
 }
 
-// stage runs one write, and adds its files to the statement's changes.
-func (st *statement) stage(write *plan.Write) (counts []int64, err error) {
+// writeFiles runs one write, and adds its files to the statement's changes.
+func (st *statement) writeFiles(write *plan.Write) (counts []int64, err error) {
 	tables := icebergSteps(write)
 	for _, steps := range tables {
 		if read := steps[0].Table.Handle.(*icebergRead); st.iceberg.changes[read.object.ID] == nil {
@@ -205,7 +205,7 @@ func (st *statement) stage(write *plan.Write) (counts []int64, err error) {
 			}
 		}
 		for _, steps := range tables {
-			added, err := st.stageTable(tx, script, steps)
+			added, err := st.writeTableFiles(tx, script, steps)
 			if err != nil {
 				return err
 			}
@@ -226,8 +226,8 @@ type earlierRows struct {
 	updated *iceberg.Selection
 }
 
-// stageTable applies one table's steps, and returns how many rows it stored.
-func (st *statement) stageTable(tx *engine.Tx, script *duckdb.FileScript, steps []*plan.Step) (int64, error) {
+// writeTableFiles applies one table's steps, and returns how many rows it stored.
+func (st *statement) writeTableFiles(tx *engine.Tx, script *duckdb.FileScript, steps []*plan.Step) (int64, error) {
 	read := steps[0].Table.Handle.(*icebergRead)
 	change := st.iceberg.changes[read.object.ID]
 	var earlier earlierRows

@@ -1,11 +1,9 @@
 package session
 
 import (
-	"fmt"
 	"strings"
 
 	"github.com/firn-sql/firn/pkg/internal/account"
-	"github.com/firn-sql/firn/pkg/internal/show"
 	"github.com/firn-sql/firn/pkg/internal/stage"
 	"github.com/firn-sql/firn/sql/ast"
 	"github.com/firn-sql/firn/sql/binder"
@@ -17,15 +15,12 @@ import (
 
 func init() { tableFunctions["INFER_SCHEMA"] = inferSchema }
 
-var (
-	inferredColumns = show.Columns("COLUMN_NAME, TYPE, NULLABLE:boolean, EXPRESSION, FILENAMES, ORDER_ID:number")
-	inferParameters = []types.Field{
-		{Name: "LOCATION", Type: types.Of(types.Varchar)}, {Name: "FILE_FORMAT", Type: types.Of(types.Varchar)},
-		{Name: "FILES", Type: types.Of(types.Variant)}, {Name: "IGNORE_CASE", Type: types.Of(types.Boolean)},
-		{Name: "MAX_FILE_COUNT", Type: types.NumberOf(18, 0)}, {Name: "MAX_RECORDS_PER_FILE", Type: types.NumberOf(18, 0)},
-		{Name: "KIND", Type: types.Of(types.Varchar)}, {Name: "INFER_NESTED_TYPES", Type: types.Of(types.Boolean)},
-	}
-)
+var inferParameters = []types.Field{
+	{Name: "LOCATION", Type: types.Of(types.Varchar)}, {Name: "FILE_FORMAT", Type: types.Of(types.Varchar)},
+	{Name: "FILES", Type: types.Of(types.Variant)}, {Name: "IGNORE_CASE", Type: types.Of(types.Boolean)},
+	{Name: "MAX_FILE_COUNT", Type: types.NumberOf(18, 0)}, {Name: "MAX_RECORDS_PER_FILE", Type: types.NumberOf(18, 0)},
+	{Name: "KIND", Type: types.Of(types.Varchar)}, {Name: "INFER_NESTED_TYPES", Type: types.Of(types.Boolean)},
+}
 
 func inferSchema(sc scope, args []binder.Argument) (*plan.Table, error) {
 	named, err := sc.st.namedArguments("INFER_SCHEMA", args, inferParameters...)
@@ -38,7 +33,7 @@ func inferSchema(sc scope, args []binder.Argument) (*plan.Table, error) {
 	case kind != "" && !strings.EqualFold(kind, "STANDARD"):
 		return nil, sqlerr.Unsupported(sqlerr.Pos{}, "INFER_SCHEMA with KIND => '%s'", kind)
 	case sc.st.describeOnly:
-		return inferredColumns.Table(nil), nil
+		return stage.InferredColumns.Table(nil), nil
 	case named["LOCATION"] == nil || named["FILE_FORMAT"] == nil:
 		return nil, sqlerr.TooFewArguments.New("INFER_SCHEMA needs the arguments LOCATION and FILE_FORMAT")
 	}
@@ -48,20 +43,7 @@ func inferSchema(sc scope, args []binder.Argument) (*plan.Table, error) {
 	}
 	ignoreCase := named["IGNORE_CASE"] == true
 	columns, err := source.Infer(sc.st.ctx, ignoreCase, wholeNumber(named["MAX_RECORDS_PER_FILE"]))
-	rows := make([]show.Row, len(columns))
-	for i, c := range columns {
-		typeName, access := inferredTypeName(c.Type), "$1:"+ast.QuoteKey(c.Name)
-		if source.Format.Type() == stage.CSV {
-			access = fmt.Sprintf("$%d", i+1)
-		} else if ignoreCase {
-			access = "GET_IGNORE_CASE($1, " + ast.QuoteString(c.Name) + ")"
-		}
-		rows[i] = show.Row{
-			"COLUMN_NAME": c.Name, "TYPE": typeName, "NULLABLE": c.Nullable, "EXPRESSION": access + "::" + typeName,
-			"FILENAMES": strings.Join(c.Files, ", "), "ORDER_ID": i,
-		}
-	}
-	return inferredColumns.Table(rows), err
+	return stage.InferredColumns.Table(source.Describe(columns, ignoreCase)), err
 }
 
 // wholeNumber returns an argument of 18 digits at most, or 0 if it is absent.
@@ -98,16 +80,4 @@ func (sc scope) inferenceSource(named map[string]value.Value) (source stage.Sour
 		source.Files = source.Files[:most]
 	}
 	return source, err
-}
-
-func inferredTypeName(t types.Type) string {
-	switch t.Kind {
-	case types.Number:
-		return fmt.Sprintf("NUMBER(%d, %d)", t.Precision, t.Scale)
-	case types.Float:
-		return "REAL"
-	case types.Varchar:
-		return "TEXT"
-	}
-	return t.Kind.String()
 }

@@ -74,7 +74,7 @@ func (st *statement) placeLinked(node *ast.CreateTable, object, link *account.Ob
 	}
 	settings, schema := link.Spec.(*account.CatalogLink), st.catalog.Live(object.Parent)
 	if schema == nil {
-		return sqlerr.ContainerNotFound.New("Object does not exist, or operation cannot be performed.")
+		return errNoSuchObject()
 	}
 	for name, id := range map[string]account.ID{"CATALOG": settings.Integration, "EXTERNAL_VOLUME": settings.Volume} {
 		if used := st.catalog.Live(id); values.Has(name) && (id == 0 || used == nil || used.Name != values.Text(name)) {

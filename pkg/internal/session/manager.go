@@ -1,10 +1,3 @@
-// Package session runs statements for connected clients. It is internal to Firn.
-//
-// A Manager owns the sessions. Each statement runs against one copy of the
-// account catalog and of its session's state, so statements of one session may
-// run at once. Three tables, each filled by the file that implements an entry,
-// say what runs: handlers by syntax node, objectKinds by kind of object, and
-// listings by what follows SHOW.
 package session
 
 import (
@@ -12,6 +5,8 @@ import (
 	"context"
 	"errors"
 	"log/slog"
+	"maps"
+	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -154,4 +149,38 @@ func (m *Manager) Close() error {
 		errs = append(errs, s.Close())
 	}
 	return errors.Join(append(errs, m.Account.SettleSequences(context.Background()), m.Account.SettleWrites(context.Background()))...)
+}
+
+// sessionsOf returns a user's sessions, or with an empty name everyone's, oldest first.
+func (m *Manager) sessionsOf(user string) []*Session {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	all := slices.SortedFunc(maps.Values(m.sessions), func(a, b *Session) int { return cmp.Compare(a.id, b.id) })
+	return slices.DeleteFunc(all, func(s *Session) bool { return user != "" && s.user != user })
+}
+
+// sweepStages deletes the files of stages and tables as those go for good.
+func (m *Manager) sweepStages(ctx context.Context) {
+	for {
+		changed := m.Account.Changed()
+		if err := m.Stages.Sweep(func(id int64) bool { return m.Account.Catalog().Get(account.ID(id)) != nil }); err != nil {
+			m.Log.Error("deleting the files of dropped stages", "error", err)
+		}
+		select {
+		case <-ctx.Done():
+			return
+		case <-changed:
+		}
+	}
+}
+
+// openTables readies native tables, and frees the storage of those that a crash left half made.
+func (m *Manager) openTables(ctx context.Context) (err error) {
+	catalog := m.Account.Catalog()
+	m.transactions, err = txn.Open(ctx, m.Engine, m.Log, func(table int64) bool { return catalog.Get(account.ID(table)) != nil })
+	if err != nil {
+		return err
+	}
+	m.transactions.OnWrite = func(table int64) { m.Account.NoteWrite(account.ID(table)) }
+	return nil
 }

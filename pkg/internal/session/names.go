@@ -1,7 +1,6 @@
 package session
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 
@@ -193,7 +192,17 @@ func foldQuotedNames(node ast.Node) {
 	})
 }
 
-var wordStart = regexp.MustCompile(`\B[A-Z]`)
+// scopeObject returns the one object that an IN or an ON names, which is the current one if it gives no name.
+func (st *statement) scopeObject(scope *ast.Scope) (*account.Object, error) {
+	if scope.Kind == ast.KindAccount {
+		return st.catalog.Self(), nil
+	}
+	if scope.Kind == "" {
+		return st.find(relationKind, scope.Name)
+	}
+	return st.target(scope.Kind, scope.Name, scope.Signature)
+}
 
-// spaced turns the name of a syntax node, such as CreateView, into SQL's words.
-func spaced(name string) string { return strings.ToUpper(wordStart.ReplaceAllString(name, " $0")) }
+func errNoSuchObject() error {
+	return sqlerr.ContainerNotFound.New("Object does not exist, or operation cannot be performed.")
+}

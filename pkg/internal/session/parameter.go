@@ -3,6 +3,7 @@ package session
 import (
 	"cmp"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/firn-sql/firn/pkg/internal/account"
@@ -68,13 +69,15 @@ func (st *statement) parameterRows(node *ast.Show) ([]show.Row, error) {
 	return rows, nil
 }
 
-// scopeObject returns the one object that an IN or an ON names, which is the current one if it gives no name.
-func (st *statement) scopeObject(scope *ast.Scope) (*account.Object, error) {
-	if scope.Kind == ast.KindAccount {
-		return st.catalog.Self(), nil
+// sessionParameters returns the values of a session's parameters. Of a session's
+// timeout and its warehouse's, the shorter holds.
+func sessionParameters(catalog *account.Catalog, s state, overrides map[string]string) param.Values {
+	const timeout = "STATEMENT_TIMEOUT_IN_SECONDS"
+	values := param.Merge(catalog.Self().Options, s.parameters, overrides)
+	if warehouse := catalog.Find(account.Root, account.WarehouseKind, s.warehouse, 0); warehouse != nil {
+		if limit, _ := strconv.Atoi(warehouse.Options[timeout]); limit > 0 && (values.Int(timeout) == 0 || limit < values.Int(timeout)) {
+			values[timeout] = warehouse.Options[timeout]
+		}
 	}
-	if scope.Kind == "" {
-		return st.find(relationKind, scope.Name)
-	}
-	return st.target(scope.Kind, scope.Name, scope.Signature)
+	return values
 }

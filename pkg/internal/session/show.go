@@ -178,10 +178,6 @@ func (st *statement) showScope(node *ast.Show, level account.Level) (*account.Ob
 	return container, err
 }
 
-func errNoSuchObject() error {
-	return sqlerr.ContainerNotFound.New("Object does not exist, or operation cannot be performed.")
-}
-
 func (st *statement) describe(node *ast.Describe) (*result.Result, error) {
 	if node.Kind == ast.KindTable || node.Kind == ast.KindIcebergTable {
 		if err := st.discoverNamed(node.Name); err != nil {

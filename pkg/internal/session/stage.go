@@ -2,7 +2,6 @@ package session
 
 import (
 	"cmp"
-	"context"
 	"maps"
 	"slices"
 	"strings"
@@ -166,19 +165,4 @@ func stageRow(st *statement, object *account.Object, row show.Row) error {
 		row["storage_integration"] = integration.Name
 	}
 	return nil
-}
-
-// sweepStages deletes the files of stages and tables as those go for good.
-func (m *Manager) sweepStages(ctx context.Context) {
-	for {
-		changed := m.Account.Changed()
-		if err := m.Stages.Sweep(func(id int64) bool { return m.Account.Catalog().Get(account.ID(id)) != nil }); err != nil {
-			m.Log.Error("deleting the files of dropped stages", "error", err)
-		}
-		select {
-		case <-ctx.Done():
-			return
-		case <-changed:
-		}
-	}
 }

@@ -4,8 +4,10 @@ import (
 	"context"
 	"fmt"
 	"reflect"
+	"regexp"
 	"runtime/debug"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/firn-sql/firn/pkg/internal/account"
@@ -288,3 +290,8 @@ func (st *statement) verb() string {
 	}
 	return spaced(reflect.TypeOf(st.node).Elem().Name())
 }
+
+var wordStart = regexp.MustCompile(`\B[A-Z]`)
+
+// spaced turns the name of a syntax node, such as CreateView, into SQL's words.
+func spaced(name string) string { return strings.ToUpper(wordStart.ReplaceAllString(name, " $0")) }

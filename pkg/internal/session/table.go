@@ -1,7 +1,6 @@
 package session
 
 import (
-	"context"
 	"slices"
 
 	"github.com/firn-sql/firn/pkg/internal/account"
@@ -10,7 +9,6 @@ import (
 	"github.com/firn-sql/firn/pkg/internal/param"
 	"github.com/firn-sql/firn/pkg/internal/result"
 	"github.com/firn-sql/firn/pkg/internal/show"
-	"github.com/firn-sql/firn/pkg/internal/txn"
 	"github.com/firn-sql/firn/sql/ast"
 	"github.com/firn-sql/firn/sql/binder"
 	"github.com/firn-sql/firn/sql/plan"
@@ -65,17 +63,6 @@ func (st *statement) drafting() draft.Env {
 		FindSequence: func(name []string) (*account.Object, error) { return st.scope().find(account.SequenceKind, name) },
 		Container:    func(name []string) (account.ID, error) { return st.scope().parent(account.TableKind, name) },
 	}
-}
-
-// openTables readies native tables, and frees the storage of those that a crash left half made.
-func (m *Manager) openTables(ctx context.Context) (err error) {
-	catalog := m.Account.Catalog()
-	m.transactions, err = txn.Open(ctx, m.Engine, m.Log, func(table int64) bool { return catalog.Get(account.ID(table)) != nil })
-	if err != nil {
-		return err
-	}
-	m.transactions.OnWrite = func(table int64) { m.Account.NoteWrite(account.ID(table)) }
-	return nil
 }
 
 // nativeHandle is the plan.Table.Handle of a native table.

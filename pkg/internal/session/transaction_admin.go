@@ -1,9 +1,6 @@
 package session
 
 import (
-	"cmp"
-	"maps"
-	"slices"
 	"strconv"
 	"time"
 
@@ -35,14 +32,6 @@ func init() {
 		return nil, nil
 	}
 	hostFunctions["SYSTEM$ABORT_TRANSACTION"] = (*statement).abortTransaction
-}
-
-// sessionsOf returns a user's sessions, or with an empty name everyone's, oldest first.
-func (m *Manager) sessionsOf(user string) []*Session {
-	m.mu.Lock()
-	defer m.mu.Unlock()
-	all := slices.SortedFunc(maps.Values(m.sessions), func(a, b *Session) int { return cmp.Compare(a.id, b.id) })
-	return slices.DeleteFunc(all, func(s *Session) bool { return user != "" && s.user != user })
 }
 
 func (st *statement) showTransactions(node *ast.Show) ([]show.Row, error) {

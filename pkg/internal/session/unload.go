@@ -7,7 +7,6 @@ import (
 	"github.com/firn-sql/firn/pkg/internal/external"
 	"github.com/firn-sql/firn/pkg/internal/option"
 	"github.com/firn-sql/firn/pkg/internal/result"
-	"github.com/firn-sql/firn/pkg/internal/show"
 	"github.com/firn-sql/firn/pkg/internal/stage"
 	"github.com/firn-sql/firn/sql/ast"
 	"github.com/firn-sql/firn/sql/sqlerr"
@@ -15,16 +14,12 @@ import (
 
 func init() { handle(result.Unload, (*statement).unload) }
 
-var (
-	unloadOptions = slices.Concat(external.AccessOptions, option.Table{
-		{Name: "HEADER", Type: option.Bool}, {Name: "OVERWRITE", Type: option.Bool}, {Name: "SINGLE", Type: option.Bool},
-		{Name: "MAX_FILE_SIZE", Type: option.Int, Min: 1, Max: 5 << 30, Default: "16777216"},
-		{Name: "INCLUDE_QUERY_ID", Type: option.Bool}, {Name: "DETAILED_OUTPUT", Type: option.Bool},
-		{Name: "VALIDATION_MODE", Type: option.Word, Choices: []string{"RETURN_ROWS"}},
-	})
-	unloadColumns         = show.Columns("rows_unloaded:number, input_bytes:number, output_bytes:number")
-	detailedUnloadColumns = show.Columns("FILE_NAME, FILE_SIZE:number, ROW_COUNT:number")
-)
+var unloadOptions = slices.Concat(external.AccessOptions, option.Table{
+	{Name: "HEADER", Type: option.Bool}, {Name: "OVERWRITE", Type: option.Bool}, {Name: "SINGLE", Type: option.Bool},
+	{Name: "MAX_FILE_SIZE", Type: option.Int, Min: 1, Max: 5 << 30, Default: "16777216"},
+	{Name: "INCLUDE_QUERY_ID", Type: option.Bool}, {Name: "DETAILED_OUTPUT", Type: option.Bool},
+	{Name: "VALIDATION_MODE", Type: option.Word, Choices: []string{"RETURN_ROWS"}},
+})
 
 func (st *statement) unload(node *ast.Unload) (*result.Result, error) {
 	end, err := st.readCopyEnd(node.Location, unloadOptions, node.Options)
@@ -63,18 +58,6 @@ func (st *statement) unload(node *ast.Unload) (*result.Result, error) {
 	if err != nil {
 		return nil, err
 	}
-	return unloadResult(files, end.options.Bool("DETAILED_OUTPUT")), nil
-}
-
-func unloadResult(files []*stage.Unloaded, detailed bool) *result.Result {
-	var rows []show.Row
-	var count, input, output int64
-	for _, f := range files {
-		rows = append(rows, show.Row{"FILE_NAME": f.Name, "FILE_SIZE": f.Size, "ROW_COUNT": f.Rows})
-		count, input, output = count+f.Rows, input+f.PlainSize, output+f.Size
-	}
-	if detailed {
-		return tabulate(result.Unload, detailedUnloadColumns, rows)
-	}
-	return tabulate(result.Unload, unloadColumns, []show.Row{{"rows_unloaded": count, "input_bytes": input, "output_bytes": output}})
+	layout, rows := stage.UnloadSummary(files, end.options.Bool("DETAILED_OUTPUT"))
+	return tabulate(result.Unload, layout, rows), nil
 }

@@ -8,7 +8,6 @@ import (
 
 	"github.com/firn-sql/firn/pkg/internal/account"
 	"github.com/firn-sql/firn/pkg/internal/option"
-	"github.com/firn-sql/firn/pkg/internal/param"
 	"github.com/firn-sql/firn/pkg/internal/result"
 	"github.com/firn-sql/firn/pkg/internal/show"
 	"github.com/firn-sql/firn/sql/ast"
@@ -119,17 +118,4 @@ func warehouseRow(st *statement, warehouse *account.Object, row show.Row) error 
 	row["is_current"], row["uuid"], row["queued"] = show.YN(st.isCurrent(warehouse)), warehouse.ID, 0
 	row["running"] = st.manager.history.Running(warehouse.Name, st.id)
 	return nil
-}
-
-// sessionParameters returns the values of a session's parameters. Of a session's
-// timeout and its warehouse's, the shorter holds.
-func sessionParameters(catalog *account.Catalog, s state, overrides map[string]string) param.Values {
-	const timeout = "STATEMENT_TIMEOUT_IN_SECONDS"
-	values := param.Merge(catalog.Self().Options, s.parameters, overrides)
-	if warehouse := catalog.Find(account.Root, account.WarehouseKind, s.warehouse, 0); warehouse != nil {
-		if limit, _ := strconv.Atoi(warehouse.Options[timeout]); limit > 0 && (values.Int(timeout) == 0 || limit < values.Int(timeout)) {
-			values[timeout] = warehouse.Options[timeout]
-		}
-	}
-	return values
 }

@@ -23,16 +23,6 @@ func (b Bucket) ID() string { return b.at("").String() }
 
 func (b Bucket) at(key string) storage.Location { return storage.Location{Bucket: b.Name, Key: key} }
 
-func (b Bucket) failure(ctx context.Context, verb, key string, err error) error {
-	switch {
-	case err == nil:
-		return nil
-	case ctx.Err() != nil:
-		return context.Cause(ctx)
-	}
-	return sqlerr.StorageAccess.New("Cannot %s '%s': %s.", verb, b.at(key), strings.TrimSuffix(err.Error(), "."))
-}
-
 // List implements Area.
 func (b Bucket) List(ctx context.Context, prefix string) ([]File, error) {
 	entries, err := b.Browser.Find(ctx, b.at(prefix))
@@ -44,7 +34,7 @@ func (b Bucket) List(ctx context.Context, prefix string) ([]File, error) {
 		}
 	}
 	slices.SortFunc(files, comparePaths)
-	return files, b.failure(ctx, "list", prefix, err)
+	return files, storage.Failed(ctx, "list", b.at(prefix).String(), err)
 }
 
 // Open implements Area.
@@ -61,12 +51,12 @@ func (b Bucket) Write(ctx context.Context, path string, content io.Reader) error
 	if err != nil {
 		return diskFailure(err)
 	}
-	return b.failure(ctx, "write file", path, b.Browser.Write(ctx, b.at(path), data))
+	return storage.Failed(ctx, "write file", b.at(path).String(), b.Browser.Write(ctx, b.at(path), data))
 }
 
 // Remove implements Area.
 func (b Bucket) Remove(ctx context.Context, path string) error {
-	return b.failure(ctx, "remove file", path, b.Browser.Delete(ctx, b.at(path)))
+	return storage.Failed(ctx, "remove file", b.at(path).String(), b.Browser.Delete(ctx, b.at(path)))
 }
 
 // fetchSize is the least that one request asks for, so that reading in small steps stays cheap.
@@ -90,7 +80,7 @@ func (c *remoteContent) ReadAt(p []byte, offset int64) (int, error) {
 	if offset < c.start || end > c.start+int64(len(c.window)) {
 		window := make([]byte, min(max(end-offset, fetchSize), c.file.Size-offset))
 		if err := c.bucket.Browser.ReadVersion(c.ctx, c.bucket.at(c.file.Path), c.file.MD5, offset, window); err != nil {
-			return 0, c.bucket.failure(c.ctx, "read file", c.file.Path, err)
+			return 0, storage.Failed(c.ctx, "read file", c.bucket.at(c.file.Path).String(), err)
 		}
 		c.window, c.start = window, offset
 	}

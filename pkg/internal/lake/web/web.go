@@ -54,19 +54,19 @@ func matchSegments(want, got []string) (args []string, ok bool) {
 	return args, true
 }
 
-// MaxBody bounds every request body that is held in memory.
-const MaxBody = 64 << 20
+// maxBody bounds every request body that is held in memory.
+const maxBody = 64 << 20
 
-// ReadBody reads a whole request body of at most MaxBody bytes.
+// ReadBody reads a whole request body of at most maxBody bytes.
 func ReadBody(body io.Reader) ([]byte, error) {
-	data, err := io.ReadAll(io.LimitReader(body, MaxBody+1))
+	data, err := io.ReadAll(io.LimitReader(body, maxBody+1))
 	switch {
 	case err != nil && fault.KindOf(err) != fault.Internal:
 		return nil, err
 	case err != nil:
 		return nil, fault.New(fault.Invalid, "The request body could not be read: %v.", err)
-	case len(data) > MaxBody:
-		return nil, fault.New(fault.Invalid, "The request body is larger than %d MiB.", MaxBody>>20)
+	case len(data) > maxBody:
+		return nil, fault.New(fault.Invalid, "The request body is larger than %d MiB.", maxBody>>20)
 	}
 	return data, nil
 }

@@ -3,42 +3,13 @@ package lakehouse
 import (
 	"cmp"
 	"context"
-	"os"
-	"path/filepath"
 	"strings"
 
 	"github.com/firn-sql/firn/connectors/catalog"
 	"github.com/firn-sql/firn/connectors/iceberg"
-	"github.com/firn-sql/firn/connectors/storage"
 	"github.com/firn-sql/firn/pkg/internal/account"
 	"github.com/firn-sql/firn/sql/sqlerr"
 )
-
-// openFolders readies the folders that writes use. Whatever is in scratch was left by a crash.
-func (h *House) openFolders(config Config) (err error) {
-	if h.scratch, err = filepath.Abs(config.ScratchDir); err != nil {
-		return err
-	}
-	own, err := filepath.Abs(config.TablesDir)
-	h.own = storage.Folder{Path: filepath.ToSlash(own), Scratch: !config.Durable}
-	if err != nil || config.ScratchDir == "" || config.TablesDir == "" {
-		return cmp.Or(err, os.ErrInvalid)
-	}
-	return cmp.Or(os.RemoveAll(h.scratch), os.MkdirAll(h.scratch, 0o700), os.MkdirAll(own, 0o700))
-}
-
-// managedAccess is access for a table whose catalog is the account.
-func (t *Table) managedAccess() (a access, err error) {
-	if t.spec.Volume == 0 {
-		return access{store: &storage.Store{Scope: "managed", Backend: t.house.own}}, nil
-	}
-	volume := t.catalog.Live(t.spec.Volume)
-	if volume == nil {
-		return a, sqlerr.StorageAccess.New("Its external volume has been dropped.")
-	}
-	a.store = &storage.Store{Scope: "managed"}
-	return a, t.house.useVolume(a.store, volume)
-}
 
 // Draft returns a table that is to be created. Its files go in the folder base, which is an absolute
 // location or a path in its volume. If that is empty, its catalog chooses or, if it cannot, fallback is taken.
@@ -169,32 +140,5 @@ func (t *Table) CreateNamespace(ctx context.Context) error {
 	if sqlerr.AlreadyExists.Is(err) {
 		return nil
 	}
-	return err
-}
-
-// HoldLink keeps discovery away from a linked database while a statement changes both it and its catalog.
-func (h *House) HoldLink(ctx context.Context, id account.ID) (release func(), err error) {
-	turn := h.link(id).syncing
-	return turn.end, turn.take(ctx)
-}
-
-// Rename renames a table of a linked database in its catalog, and then calls record to do so in the account.
-func (t *Table) Rename(ctx context.Context, to catalog.Name, record func() error) error {
-	a, err := t.writeAccess()
-	if err == nil {
-		err = t.live.refreshing.take(ctx)
-	}
-	if err != nil {
-		return t.Blame(err)
-	}
-	defer t.live.refreshing.end()
-	if err := a.client.Rename(context.WithoutCancel(ctx), t.remoteName(), to); err != nil {
-		return err
-	}
-	err = record()
-	t.live.mu.Lock()
-	defer t.live.mu.Unlock()
-	// Credentials are asked for by name.
-	t.live.client, t.live.etag = nil, ""
 	return err
 }
