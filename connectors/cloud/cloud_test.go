@@ -40,9 +40,9 @@ func TestRoute(t *testing.T) {
 // The check is called as a function: nothing is dialled.
 func TestMetadataAddressesAreRefused(t *testing.T) {
 	for _, address := range []string{"169.254.169.254:80", "169.254.170.2:80", "[::ffff:169.254.169.254]:80", "[fd00:ec2::254]:80", "[fe80::1%eth0]:80"} {
-		require.ErrorIs(t, refuseMetadataAddress("tcp", address, nil), errMetadataAddress, address)
+		require.ErrorIs(t, dialer.Control("tcp", address, nil), errMetadataAddress, address)
 	}
-	require.NoError(t, refuseMetadataAddress("tcp", "10.0.0.1:443", nil))
+	require.NoError(t, dialer.Control("tcp", "10.0.0.1:443", nil))
 }
 
 // Both of AWS's credential services are pointed at a stand-in on loopback.

@@ -22,6 +22,8 @@ const DefaultRegion = "us-east-1"
 // localStack is a public name for loopback, as are the names under it.
 const localStack = "localhost.localstack.cloud"
 
+var dialer = &net.Dialer{Timeout: 5 * time.Second, KeepAlive: 30 * time.Second, Control: refuseMetadataAddress}
+
 // Options are the operator's choices.
 type Options struct {
 	// AWSEndpoint receives every call meant for *.amazonaws.com. It defaults to LakeURL.
@@ -60,7 +62,6 @@ func New(o Options) (*Network, error) {
 			return nil, fmt.Errorf("AWS endpoint: %w", err)
 		}
 	}
-	dialer := &net.Dialer{Timeout: 5 * time.Second, KeepAlive: 30 * time.Second, Control: refuseMetadataAddress}
 	n.client = &http.Client{
 		Transport: watchful{patience: n.stall, Transport: &http.Transport{
 			Proxy:                 proxyFor,

@@ -16,6 +16,7 @@ import (
 	"time"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/credentials"
 	"github.com/stretchr/testify/require"
 
 	"github.com/firn-sql/firn/connectors/cloud"
@@ -244,6 +245,18 @@ func TestS3RecoversFromWhatCanPass(t *testing.T) {
 	_, err = store.Read(t.Context(), "s3://b/forbidden", 0, Whole)
 	require.EqualError(t, err, "Cannot read file 's3://b/forbidden': access is denied (AccessDenied: with ****).")
 	require.Equal(t, 2, v.rejections, "one renewal, and no more")
+}
+
+func TestTheOwnIdentitySignsForNoOtherStorage(t *testing.T) {
+	var requests atomic.Int32
+	server := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) { requests.Add(1) }))
+	defer server.Close()
+	network, err := cloud.New(cloud.Options{Identity: credentials.NewStaticCredentialsProvider("id", "secret", "")})
+	require.NoError(t, err)
+	store := &Store{Backend: NewS3(network).As(Fixed{Credentials: network.Credentials(cloud.Principal{}, ""), Endpoint: server.URL})}
+	_, err = store.Read(t.Context(), "s3://b/f", 0, Whole)
+	require.ErrorContains(t, err, "signs only for AWS")
+	require.Zero(t, requests.Load())
 }
 
 func TestVariantsShareWhatWasFetched(t *testing.T) {

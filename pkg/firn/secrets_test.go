@@ -119,6 +119,44 @@ func TestSecretsAppearNowhere(t *testing.T) {
 	}
 }
 
+func TestSecretsThatComeIndirectlyStayOutOfHistoryLogsAndErrors(t *testing.T) {
+	var log recorder
+	db := firntest.Connect(t, firntest.Start(t, firn.Options{Log: log.logger()}), nil)
+	stage := func(key string) string {
+		return "CREATE OR REPLACE STAGE s URL = 's3://b/' CREDENTIALS = (AWS_KEY_ID = 'id' AWS_SECRET_KEY = " + key + ")"
+	}
+	quoted := func(text string) string { return "'" + strings.ReplaceAll(text, "'", "''") + "'" }
+	direct, broken := stage("'hushhush'"), "ALTER USER u SET PASSWORD = 'a' hushhush"
+	for _, statement := range []string{
+		"SET my_secret = 'hushhush'", stage("$my_secret"), "EXECUTE IMMEDIATE " + quoted(direct), "EXECUTE IMMEDIATE " + quoted("EXECUTE IMMEDIATE "+quoted(direct)),
+		"BEGIN LET my_secret VARCHAR := 'hushhush'; " + stage(":my_secret") + "; END",
+		"CREATE PROCEDURE fixed() RETURNS INT AS " + quoted("BEGIN "+direct+"; END"), "CALL fixed()",
+		"CREATE PROCEDURE given(my_secret VARCHAR) RETURNS INT AS BEGIN " + stage(":my_secret") + "; END", "CALL given(my_secret => 'hushhush')",
+	} {
+		_, err := db.Exec(statement)
+		require.NoError(t, err, statement)
+	}
+	for statement, bind := range map[string]string{stage("?"): hush, "CALL given(?)": hush, "SELECT ENCRYPT('a', ?)": hush, "EXECUTE IMMEDIATE ?": direct} {
+		_, err := db.Exec(statement, bind)
+		require.NoError(t, err, statement)
+	}
+	var shown strings.Builder
+	for _, mistake := range [][]any{
+		{"EXECUTE IMMEDIATE ?", broken}, {"SELECT DECRYPT(X'00', ?)", hush}, {"ALTER USER nobody SET PASSWORD = ?", hush},
+		{"BEGIN LET s := " + quoted(broken) + "; EXECUTE IMMEDIATE :s; END"},
+		{"BEGIN EXECUTE IMMEDIATE 'ALTER USER nobody SET PASSWORD = ''' || 'hushhush' || ''''; END"},
+		{"CREATE PROCEDURE p() RETURNS INT AS $$BEGIN " + broken + "; END$$"},
+		{"CREATE PROCEDURE p() RETURNS INT AS " + quoted("BEGIN CREATE SECRET s TYPE = GENERIC_STRING SECRET_STRING = 'hushhush'; END")},
+	} {
+		_, err := db.Exec(mistake[0].(string), mistake[1:]...)
+		require.Error(t, err, mistake[0])
+		shown.WriteString(err.Error())
+	}
+	history := dump(t, db, "SELECT * FROM TABLE(INFORMATION_SCHEMA.QUERY_HISTORY(RESULT_LIMIT => 1000))")
+	require.Contains(t, history, "CALL fixed()")
+	assert.NotContains(t, strings.ToLower(shown.String()+history+log.String()), hush)
+}
+
 func TestSealedSecretsNeedTheirKey(t *testing.T) {
 	home := t.TempDir()
 	t.Setenv("HOME", home)

@@ -174,7 +174,11 @@ func TestShutdownLetsRunningStatementsFinish(t *testing.T) {
 		return nil
 	})
 	holder.fails("SELECT 1", sqlerr.ServerStopping, "stopping")
-	_, err := tryLogin(t, server.URL(), "tester", "")
+	probe, err := web.Get(server.URL() + "/readyz")
+	require.NoError(t, err)
+	require.NoError(t, probe.Body.Close())
+	require.Equal(t, http.StatusServiceUnavailable, probe.StatusCode)
+	_, err = tryLogin(t, server.URL(), "tester", "")
 	requireRefusal(t, err, sqlerr.ServerStopping, "stopping")
 
 	require.NoError(t, holder.logout())

@@ -14,11 +14,13 @@ const mask = "☺☺☺☺☺"
 // on a tree, because a statement that does not parse holds its secret all the same, and so does one
 // inside EXECUTE IMMEDIATE's string. When in doubt it takes too much.
 var secretOption = regexp.MustCompile(`(?is)\b\w*(?:SECRET|SECRET_KEY|SECRET_ACCESS_KEY|PASSWORD|PASSPHRASE|_TOKEN|PRIVATE_KEY|MASTER_KEY)\b"?` +
-	`(?:` + gap + `*=` + gap + `*((?:` + quoted + `|[^\s,)'"])+)|` + gap + `*(` + quoted + `))`)
+	`(?:` + gap + `*` + assigns + gap + `*((?:` + quoted + `|[^\s,)'"])+)|` + gap + `*(` + quoted + `))`)
 
 const (
-	gap    = `(?:\s|/\*.*?\*/|(?:--|//)[^\n]*\n)`
-	quoted = `\\'.*?\\'|''[^'\s][^']*''|'(?:[^'\\]|\\.|'')*(?:'|$)|"[^"]*(?:"|$)|\$\$.*?(?:\$\$|$)`
+	// assigns gives a value to an option, a named argument or a script's variable, whose type may come first.
+	assigns = `(?:=>?|(?:\w+(?:\(\d+\))?` + gap + `*)?(?::=|DEFAULT\b))`
+	gap     = `(?:\s|/\*.*?\*/|(?:--|//)[^\n]*\n)`
+	quoted  = `\\'.*?\\'|''[^'\s][^']*''|'(?:[^'\\]|\\.|'')*(?:'|$)|"[^"]*(?:"|$)|\$\$.*?(?:\$\$|$)`
 )
 
 // secrets returns the start and the end of each secret in a statement.
