@@ -35,7 +35,7 @@ func fetch(b *bench, how string, reading func(addr string, duck database) side) 
 	work := fmt.Sprintf("Fetch %d rows of 5 columns, %s", *rowCount, how)
 	reportFaster(work, times[0], "fakesnow", times[1], 8)
 	reportWithin(work, times[0], "the client's floor", times[2], 0)
-	ours, theirs := firn.peakMemory(), fake.peakMemory()
+	ours, theirs := peakMemory(firn.pid), peakMemory(fake.pid)
 	report("The server's peak memory for that", mebibytes(ours), "fakesnow: "+mebibytes(theirs),
 		fmt.Sprintf("%.2f× the memory", float64(ours)/float64(theirs)), "at most a third", 3*ours <= theirs)
 }

@@ -30,6 +30,7 @@ var (
 	rounds      = flag.Int("rounds", 5, "the `number` of times that a long job is timed; short ones are timed more often")
 	cpuTime     = flag.Bool("cpu", false, "count processor time, for tuning on a busy machine; start and the Python clients keep to the wall clock")
 	memoryLimit = flag.String("memory-limit", "4GB", "the memory of each engine")
+	peakFolder  = flag.String("duckdb-peak", "", "only print bare DuckDB's peak memory for the TPC-H files in this `directory`, as the growth case needs")
 )
 
 type benchCase struct {
@@ -41,7 +42,7 @@ var cases = []benchCase{
 	{"start", start}, {"select1", selectOne}, {"cycle", cycle}, {"fetch", fetchInGo}, {"pandas", fetchIntoPandas},
 	{"tpch-iceberg", tpchOnIceberg}, {"tpch-native", tpchOnNative}, {"cold", coldScan}, {"repeat", repeatedQuery},
 	{"partition", onePartition}, {"refresh", refreshAfterAppend}, {"deletes", deletes}, {"ctas", createAsSelect},
-	{"json", documents}, {"tables", manyTables},
+	{"json", documents}, {"tables", manyTables}, {"growth", growth},
 }
 
 func main() {
@@ -64,7 +65,11 @@ func main() {
 		log.Fatalf("-scale, -rows and -rounds must be positive, and -objects at least %d", fewFiles)
 	}
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
-	err := attempt(ctx, runCases)
+	run := runCases
+	if *peakFolder != "" {
+		run = printDuckDBPeak
+	}
+	err := attempt(ctx, run)
 	stop()
 	if err != nil {
 		log.Fatal(err)

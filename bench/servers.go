@@ -125,10 +125,10 @@ func (b *bench) launch(addr string, cmd *exec.Cmd) *server {
 
 var peakLine = regexp.MustCompile(`VmHWM:\s*(\d+) kB`)
 
-// peakMemory returns the most memory that the server has held, as Linux tells it.
-func (s *server) peakMemory() int64 {
-	match := peakLine.FindSubmatch(must(os.ReadFile(fmt.Sprintf("/proc/%d/status", s.pid))))
-	require(match != nil, "the server's peak memory is not known")
+// peakMemory returns the most memory that a process has held, as Linux tells it.
+func peakMemory(pid int) int64 {
+	match := peakLine.FindSubmatch(must(os.ReadFile(fmt.Sprintf("/proc/%d/status", pid))))
+	require(match != nil, "the process's peak memory is not known")
 	return must(strconv.ParseInt(string(match[1]), 10, 64)) << 10
 }
 

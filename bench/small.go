@@ -84,4 +84,17 @@ func manyTables(b *bench) {
 		d.exec("UPDATE tally SET n = 1 - n")
 		require(len(d.answer("DESCRIBE TABLE tally")) == 1 && len(d.answer("SHOW TABLES LIKE 'tally'")) == 1, "tally is not one table of one column")
 	})
+	compare("Look one table up in INFORMATION_SCHEMA, and by its keys", func(d database) {
+		agree("columns", answer{{"N"}}, d.answer("SELECT column_name FROM information_schema.columns WHERE table_name = 'TALLY'"))
+		agree("tables", answer{{"1"}}, d.answer("SELECT row_count FROM information_schema.tables WHERE table_name = 'TALLY'"))
+		agree("keys", nil, d.answer("SHOW PRIMARY KEYS IN TABLE tally"))
+	})
+	compare("Replace, alter, rename, transact", func(d database) {
+		for _, statement := range []string{
+			"CREATE OR REPLACE TEMPORARY TABLE draft (n INT)", "ALTER TABLE draft ADD COLUMN note VARCHAR", "ALTER TABLE draft RENAME TO fair",
+			"CREATE OR REPLACE VIEW latest AS SELECT n FROM tally", "BEGIN", "INSERT INTO fair SELECT n, 'x' FROM latest", "COMMIT", "DROP TABLE fair",
+		} {
+			d.exec("%s", statement)
+		}
+	})
 }

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"io/fs"
 	"log"
-	"math"
 	"os"
 	"path/filepath"
 	"strings"
@@ -14,37 +13,44 @@ import (
 var tpchTables = []string{"region", "nation", "supplier", "customer", "part", "partsupp", "orders", "lineitem"}
 
 // tpchFile returns the Parquet file of a TPC-H table. The first call generates them all.
-func (b *bench) tpchFile(table string) string {
-	dir := must(filepath.Abs(filepath.Join(*dataDir, fmt.Sprintf("tpch-%g", *scale))))
+func (b *bench) tpchFile(table string) string { return tableFile(b.tpchFolder(*scale), table) }
+
+func tableFile(folder, table string) string { return filepath.Join(folder, table+".parquet") }
+
+func (b *bench) tpchFolder(scale float64) string {
+	dir := must(filepath.Abs(filepath.Join(*dataDir, fmt.Sprintf("tpch-%g", scale))))
 	if _, err := os.Stat(dir); errors.Is(err, fs.ErrNotExist) {
 		draft, duck := dir+".draft", b.duckDB()
 		check(os.MkdirAll(draft, 0o700))
-		duck.exec("CALL dbgen(sf = %g)", *scale)
+		duck.exec("CALL dbgen(sf = %g)", scale)
 		for _, name := range tpchTables {
-			copyTo(duck, "FROM "+name, filepath.Join(draft, name+".parquet"))
+			copyTo(duck, "FROM "+name, tableFile(draft, name))
 		}
 		check(errors.Join(duck.Close(), os.Rename(draft, dir)))
 	}
-	return filepath.Join(dir, table+".parquet")
+	return dir
 }
 
 // tpch returns Firn and DuckDB, each with tables that read the same Parquet files.
-func (b *bench) tpch() (*server, database) {
-	l := b.lake()
+func (b *bench) tpch(scale float64) (*server, database) {
+	l, folder := b.lake(), b.tpchFolder(scale)
 	for _, name := range tpchTables {
-		l.tableOf(name, 2, b.tpchFile(name))
-		l.duck.exec("CREATE VIEW %s AS FROM %s", name, readParquet(b.tpchFile(name)))
+		l.tableOf(name, 2, tableFile(folder, name))
 	}
+	createViews(l.duck, folder)
 	return l.attach(b.firn(), tpchTables...), l.duck
 }
 
-func tpchOnIceberg(b *bench) {
-	firn, duck := b.tpch()
-	raceTPCH("on Iceberg, warm", firn, duck, 1.15, 2)
+func createViews(duck database, folder string) {
+	for _, name := range tpchTables {
+		duck.exec("CREATE VIEW %s AS FROM %s", name, readParquet(tableFile(folder, name)))
+	}
 }
 
+func tpchOnIceberg(b *bench) { raceTPCH(b.tpch(*scale)).reportOnIceberg(*scale) }
+
 func tpchOnNative(b *bench) {
-	firn, duck := b.tpch()
+	firn, duck := b.tpch(*scale)
 	firn.exec("CREATE SCHEMA native")
 	duck.exec("CREATE SCHEMA native; USE native")
 	for _, name := range tpchTables {
@@ -58,32 +64,53 @@ func tpchOnNative(b *bench) {
 			d.exec("INSERT INTO native.%s SELECT * FROM %s.%[1]s", name, schema)
 		}
 	}
-	raceTPCH("on native tables", firn, duck, 1.3, 0)
+	raceTPCH(firn, duck).report(fmt.Sprintf("SF%g on native tables", *scale), 1.3, 0)
 }
 
 // respell says in Snowflake's syntax the one thing that the queries say in another.
 var respell = strings.NewReplacer("substring(c_phone FROM 1 FOR 2)", "substring(c_phone, 1, 2)")
 
-func raceTPCH(where string, firn *server, duck database, totalLimit, queryLimit float64) {
-	ours, theirs := make(sample, *rounds), make(sample, *rounds)
-	var worst []sample
-	worstName, worstRatio := "", math.Inf(-1)
-	for _, row := range duck.answer("SELECT 'Q' || query_nr, query FROM tpch_queries() ORDER BY query_nr") {
-		name, query := row[0].(string), respell.Replace(row[1].(string))
+// tpchQueries returns the text of the queries, in order.
+func tpchQueries(duck database) (queries []string) {
+	for _, row := range duck.answer("SELECT query FROM tpch_queries() ORDER BY query_nr") {
+		queries = append(queries, respell.Replace(row[0].(string)))
+	}
+	return queries
+}
+
+// tpchTimes has Firn's times and DuckDB's, for each round of all queries and for Firn's worst.
+type tpchTimes struct {
+	ours, theirs sample
+	worst        []sample
+	worstName    string
+}
+
+func raceTPCH(firn *server, duck database) tpchTimes {
+	t := tpchTimes{ours: make(sample, *rounds), theirs: make(sample, *rounds)}
+	for number, query := range tpchQueries(duck) {
+		name := fmt.Sprint("Q", number+1)
 		agree(name, duck.answer(query), firn.answer(query))
 		times := race(*rounds, firn.running(query), duck.running(query))
-		for i := range ours {
-			ours[i] += times[0][i]
-			theirs[i] += times[1][i]
+		for i := range t.ours {
+			t.ours[i] += times[0][i]
+			t.theirs[i] += times[1][i]
 		}
 		ratio := times[0].over(times[1])
 		log.Printf("%s: %.2f×, %s against %s", name, ratio, times[0], times[1])
-		if ratio > worstRatio {
-			worst, worstName, worstRatio = times, name, ratio
+		if t.worst == nil || ratio > t.worst[0].over(t.worst[1]) {
+			t.worst, t.worstName = times, name
 		}
 	}
-	reportWithin(fmt.Sprintf("TPC-H SF%g %s, total", *scale, where), ours, "DuckDB", theirs, totalLimit)
-	reportWithin("Its worst query, "+worstName, worst[0], "DuckDB", worst[1], queryLimit)
+	return t
+}
+
+func (t tpchTimes) report(what string, totalLimit, queryLimit float64) {
+	reportWithin("TPC-H "+what+", total", t.ours, "DuckDB", t.theirs, totalLimit)
+	reportWithin("Its worst query, "+t.worstName, t.worst[0], "DuckDB", t.worst[1], queryLimit)
+}
+
+func (t tpchTimes) reportOnIceberg(scale float64) {
+	t.report(fmt.Sprintf("SF%g on Iceberg, warm", scale), 1.15, 2)
 }
 
 func createAsSelect(b *bench) {
