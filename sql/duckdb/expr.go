@@ -77,6 +77,10 @@ func (e *emitter) call(call *plan.Call) string {
 			return sql
 		}
 	}
+	if like := negatedLike(call); like != nil {
+		// The engine expects NOT (x LIKE y) to keep few rows, and plans joins by that.
+		return "(" + e.expr(like.Args[0]) + " NOT " + like.Name + " " + e.expr(like.Args[1]) + ")"
+	}
 	if e.shortens(call) {
 		return lower.As(e.short(call), call.Typ)
 	}
@@ -102,6 +106,21 @@ func (e *emitter) call(call *plan.Call) string {
 		l.Window = e.window(call.Over)
 	}
 	return l.Lower()
+}
+
+// negatedLike returns the LIKE or ILIKE that call negates, if it has no escape character or collation.
+func negatedLike(call *plan.Call) *plan.Call {
+	if call.Name != "NOT" {
+		return nil
+	}
+	like, isCall := call.Args[0].(*plan.Call)
+	if !isCall || like.Name != "LIKE" && like.Name != "ILIKE" || like.Args[0].Type().Collation+like.Args[1].Type().Collation != "" {
+		return nil
+	}
+	if escape, known := like.Args[2].(*plan.Const); !known || escape.Value != "" {
+		return nil
+	}
+	return like
 }
 
 func (e *emitter) let(let *plan.Let) string {
