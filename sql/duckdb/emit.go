@@ -1,6 +1,7 @@
 package duckdb
 
 import (
+	"slices"
 	"strconv"
 	"strings"
 
@@ -77,11 +78,27 @@ type block struct {
 	where []string
 	// tail is GROUP BY, or ORDER BY and LIMIT.
 	tail string
+
+	// inner is the SELECT that from reads, if a tail could follow it, and innerColumns is its output.
+	inner        string
+	innerColumns []*plan.Column
+	// computesKeys says that tail sorts by more than columns.
+	computesKeys bool
+}
+
+// onlyOrders reports whether b does no more than ORDER BY and LIMIT could in the block that it reads.
+// Each level of nesting costs a small statement a tenth of its time.
+func (b *block) onlyOrders() bool {
+	return (b.stage == stageOrder || b.stage == stageLimit) && b.where == nil && !b.computesKeys &&
+		b.inner != "" && slices.Equal(b.columns, b.innerColumns)
 }
 
 func (b *block) sql() string {
 	if b.whole != "" {
 		return b.whole
+	}
+	if b.onlyOrders() {
+		return b.inner + b.tail
 	}
 	items := b.items
 	if items == nil {
@@ -105,7 +122,12 @@ func (b *block) upTo(last stage) *block {
 	if b.stage <= last {
 		return b
 	}
-	return &block{columns: b.columns, from: "(" + b.sql() + ")"}
+	sql := b.sql()
+	outer := &block{columns: b.columns, from: "(" + sql + ")"}
+	if b.items != nil && b.tail == "" {
+		outer.inner, outer.innerColumns = sql, b.columns
+	}
+	return outer
 }
 
 // selecting closes b with a select list.

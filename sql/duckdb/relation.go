@@ -39,6 +39,10 @@ func (e *emitter) build(n plan.Node) *block {
 	case *plan.Sort:
 		b := e.relation(n.Input).upTo(stageWhere)
 		b.tail, b.stage = " ORDER BY "+e.sortKeys(n.Keys), stageOrder
+		b.computesKeys = slices.ContainsFunc(n.Keys, func(key plan.SortKey) bool {
+			column, isColumn := key.Expr.(*plan.Column)
+			return !isColumn || lower.HasKey(column.Typ)
+		})
 		return b
 	case *plan.Limit:
 		return e.limit(n)

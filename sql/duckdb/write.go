@@ -29,11 +29,16 @@ func EmitWrite(write *plan.Write, overlays map[int64]int64, emit func(*plan.Quer
 		script.Apply = w.steps(write.Steps)
 		return script, nil
 	}
-	rows, err := w.rows(write, emit)
+	query := w.query(write)
+	rows, err := emit(query)
 	if err != nil {
 		return nil, err
 	}
-	computed := rows.SQL
+	if step := write.Steps[0]; w.single(write) && step.Kind == plan.Insert && slices.Equal(step.Values, query.Root.Columns()) {
+		rows.SQL = insertInto(w.receiver(step), step) + rows.SQL
+		return &Script{Single: rows}, nil
+	}
+	computed := asChanges(rows, query)
 	if w.single(write) {
 		w.from = computed
 		rows.SQL = w.steps(write.Steps)[0].SQL
@@ -65,19 +70,17 @@ func (w *writer) target(step *plan.Step) plan.Native {
 	return plan.Native{ID: id, Overlay: w.overlays[id]}
 }
 
-// rows compiles the Write's input as a FROM item called "changes".
-func (w *writer) rows(write *plan.Write, emit func(*plan.Query) (*Statement, error)) (*Statement, error) {
-	query := w.query(write)
-	rows, err := emit(query)
-	if err != nil {
-		return nil, err
+// asChanges returns a compiled query as a FROM item called "changes".
+func asChanges(rows *Statement, query *plan.Query) string {
+	return fmt.Sprintf("(%s) changes(%s)", rows.SQL, commas(columnNames(query.Root.Columns())))
+}
+
+// receiver returns the engine table that takes the rows which a step inserts.
+func (w *writer) receiver(step *plan.Step) string {
+	if target := w.target(step); target.Overlay != 0 {
+		return overlayTable(target.Overlay)
 	}
-	names := make([]string, len(query.Fields))
-	for i, field := range query.Fields {
-		names[i] = field.Name
-	}
-	rows.SQL = fmt.Sprintf("(%s) changes(%s)", rows.SQL, strings.Join(names, ", "))
-	return rows, nil
+	return storedTable(w.target(step).ID)
 }
 
 // query selects what the steps and the counts read of the Write's input.
@@ -198,10 +201,18 @@ func (w *writer) chosen(step *plan.Step, rowID string) string {
 }
 
 func (w *writer) insert(step *plan.Step, table, where string) *Statement {
-	columns, values := make([]string, len(step.Values)), make([]string, len(step.Values))
+	values := make([]string, len(step.Values))
 	for i, value := range step.Values {
-		columns[i], values[i] = storedColumn(step.Table.Columns[i].ID), change(value)
+		values[i] = change(value)
 	}
-	return sqlf("INSERT INTO %s (%s) SELECT %s FROM %s WHERE %s",
-		table, strings.Join(columns, ", "), strings.Join(values, ", "), w.from, where)
+	return sqlf("%sSELECT %s FROM %s WHERE %s", insertInto(table, step), commas(values), w.from, where)
+}
+
+// insertInto returns what comes before the query in an INSERT of a step's values.
+func insertInto(table string, step *plan.Step) string {
+	columns := make([]string, len(step.Values))
+	for i := range columns {
+		columns[i] = storedColumn(step.Table.Columns[i].ID)
+	}
+	return "INSERT INTO " + table + " (" + commas(columns) + ") "
 }

@@ -31,10 +31,12 @@ func EmitFileWrite(write *plan.Write, emit func(*plan.Query) (*Statement, error)
 	if write.Input == nil {
 		return s, nil
 	}
-	rows, err := s.rows(write, emit)
+	query := s.query(write)
+	rows, err := emit(query)
 	if err != nil {
 		return nil, err
 	}
+	rows.SQL = asChanges(rows, query)
 	steps := slices.DeleteFunc(slices.Clone(write.Steps), func(step *plan.Step) bool { return step.Kind == plan.Clear })
 	if steps[0].Kind == plan.Insert && s.single(&plan.Write{Steps: steps, Counts: write.Counts}) {
 		s.from, s.input = rows.SQL, *rows

@@ -27,6 +27,8 @@ const anyQuery = "FROM query($1)"
 type connection struct {
 	engine *Engine
 	handle duck.Connection
+	// prepared is anyQuery, once the connection has run a query.
+	prepared duck.PreparedStatement
 	// unfit keeps the connection out of the pool.
 	unfit bool
 	// failure is the first error of the open transaction.
@@ -41,6 +43,11 @@ func (c *connection) connect() error {
 	err := c.command(fmt.Sprintf("SET max_expression_depth = %d", maxExpressionDepth))
 	c.unfit = err != nil
 	return err
+}
+
+func (c *connection) close() {
+	duck.DestroyPrepare(&c.prepared)
+	duck.Disconnect(&c.handle)
 }
 
 // command runs SQL that must not be interrupted.
@@ -73,14 +80,15 @@ func (c *connection) Exec(ctx context.Context, s *duckdb.Statement) (changed int
 // Query implements Runner.
 func (c *connection) Query(ctx context.Context, s *duckdb.Statement, columns []types.Type, emit func(*column.Batch) error) error {
 	return c.run(ctx, s, func() error {
-		var prepared duck.PreparedStatement
-		defer duck.DestroyPrepare(&prepared)
-		if duck.Prepare(c.handle, anyQuery, &prepared) == duck.StateError || duck.BindVarchar(prepared, 1, s.SQL) == duck.StateError {
-			return failure(duck.PrepareError(prepared))
+		if c.prepared.Ptr == nil && duck.Prepare(c.handle, anyQuery, &c.prepared) == duck.StateError ||
+			duck.BindVarchar(c.prepared, 1, s.SQL) == duck.StateError {
+			defer duck.DestroyPrepare(&c.prepared)
+			return failure(duck.PrepareError(c.prepared))
 		}
+		defer duck.ClearBindings(c.prepared)
 		var result duck.Result
 		defer duck.DestroyResult(&result)
-		if duck.ExecutePreparedStreaming(prepared, &result) == duck.StateError {
+		if duck.ExecutePreparedStreaming(c.prepared, &result) == duck.StateError {
 			return failure(duck.ResultError(&result))
 		}
 		return c.stream(ctx, &result, columns, emit)

@@ -195,7 +195,7 @@ func (e *Engine) release(c *connection) {
 	} else {
 		// Disconnecting rolls back, which may take a while.
 		e.mu.Unlock()
-		duck.Disconnect(&c.handle)
+		c.close()
 		e.mu.Lock()
 	}
 	e.lent--

@@ -73,7 +73,7 @@ func (e *Engine) start() error {
 	if duck.Connect(e.db, &first.handle) == duck.StateError {
 		return errors.New("cannot connect to the database")
 	}
-	defer duck.Disconnect(&first.handle)
+	defer first.close()
 	if err := first.setUp(e.config.Folders); err != nil {
 		return fmt.Errorf("starting the engine: %w", err)
 	}
@@ -83,7 +83,7 @@ func (e *Engine) start() error {
 // closeDatabase needs mu, and that no connection is lent.
 func (e *Engine) closeDatabase() {
 	for _, c := range e.idle {
-		duck.Disconnect(&c.handle)
+		c.close()
 	}
 	e.idle = nil
 	duck.Close(&e.db)

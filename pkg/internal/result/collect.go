@@ -16,11 +16,13 @@ import (
 	"github.com/firn-sql/firn/sql/types"
 )
 
-// The first chunk travels inside the reply, so it is small. Later ones double up
-// to a size that clients can fetch several of at once.
+// The first chunk travels inside the reply, so it is small. Later ones grow with
+// the result, but slowly: a driver asks for ten at once, and each is encoded in memory.
 const (
 	firstChunkSize = 256 << 10
+	minChunkSize   = 1 << 20
 	maxChunkSize   = 4 << 20
+	chunkGrowth    = 32
 )
 
 // Collect returns a SELECT's result, of the batches that produce emits. Rows that
@@ -88,8 +90,9 @@ func (c *collector) flush() error {
 		return diskError(err)
 	}
 	file.chunks = append(file.chunks, Chunk{batch.Len, c.size})
-	file.offsets = append(file.offsets, file.offsets[len(file.offsets)-1]+n)
-	c.pending, c.size, c.limit = nil, 0, min(2*c.limit, maxChunkSize)
+	written := file.offsets[len(file.offsets)-1] + n
+	file.offsets = append(file.offsets, written)
+	c.pending, c.size, c.limit = nil, 0, min(max(int(written/chunkGrowth), minChunkSize), maxChunkSize)
 	return nil
 }
 
