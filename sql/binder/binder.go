@@ -41,15 +41,20 @@ type Binder struct {
 	copies int
 	// sizes holds the operations in each measured query, and in each column that stands for a repeated value.
 	sizes map[any]int
+	// hoisted holds the select item that each hoisted column computes.
+	hoisted map[*plan.Column]plan.Expr
 	// pivoted holds the values that each dynamic PIVOT found, since a CTE may be bound many times.
 	pivoted map[*ast.Pivot][]column
 	// unpivoted holds the columns that an UNPIVOT makes.
-	unpivoted columnSet
+	unpivoted plan.ColumnSet
 }
 
 // New returns a Binder for one statement.
 func New(context Context) *Binder {
-	return &Binder{Context: context, sizes: map[any]int{}, pivoted: map[*ast.Pivot][]column{}, unpivoted: columnSet{}}
+	return &Binder{
+		Context: context, sizes: map[any]int{}, hoisted: map[*plan.Column]plan.Expr{},
+		pivoted: map[*ast.Pivot][]column{}, unpivoted: plan.ColumnSet{},
+	}
 }
 
 type failure struct{ err error }

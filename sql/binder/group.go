@@ -101,8 +101,9 @@ type aggregation struct {
 	*Binder
 	node   *plan.Aggregate
 	keys   plan.List
+	chains chains
 	calls  items
-	inputs columnSet
+	inputs plan.ColumnSet
 	scope  *scope
 	// current is the expression being rewritten, for errors.
 	current clauseExpr
@@ -110,9 +111,9 @@ type aggregation struct {
 
 // aggregate groups input and rewrites exprs to read the result. g is nil without GROUP BY.
 func (b *Binder) aggregate(input plan.Node, g *grouping, exprs []clauseExpr, s *scope) plan.Node {
-	a := &aggregation{Binder: b, node: &plan.Aggregate{Input: input}, inputs: setOf(input.Columns()), scope: s}
+	a := &aggregation{Binder: b, node: &plan.Aggregate{Input: input}, inputs: plan.SetOf(input.Columns()), scope: s}
 	if g != nil {
-		a.keys, a.node.Sets = g.keys, g.sets
+		a.keys, a.chains, a.node.Sets = g.keys, chainsAmong(g.keys.Exprs), g.sets
 		for _, key := range g.keys.Exprs {
 			// A plain column keeps its identity, so correlated subqueries still refer to it.
 			column, ok := key.(*plan.Column)
@@ -145,17 +146,16 @@ func (a *aggregation) rewrite(e plan.Expr) plan.Expr {
 	}
 	switch e := e.(type) {
 	case *plan.Column:
+		// An item was hoisted before the query was known to have an aggregate.
+		if item := a.hoisted[e]; item != nil {
+			a.copied(item)
+			return plan.Replace(item, a.rewrite)
+		}
 		a.checkGrouped(e)
 	case *plan.Subquery:
-		plan.Walk(e.Query, func(n plan.Node) {
-			_, exprs := plan.Parts(n)
-			for _, inner := range exprs {
-				plan.Inspect(inner, func(inner plan.Expr) bool {
-					if c, ok := inner.(*plan.Column); ok && a.keyIndex(c) < 0 {
-						a.checkGrouped(c)
-					}
-					return true
-				})
+		plan.InspectAll(e.Query, func(inner plan.Expr) {
+			if c, ok := inner.(*plan.Column); ok && a.keyIndex(c) < 0 {
+				a.checkGrouped(c)
 			}
 		})
 	case *plan.Call:
@@ -166,13 +166,16 @@ func (a *aggregation) rewrite(e plan.Expr) plan.Expr {
 			a.checkOwnsAggregate(e)
 			return a.columnFor(e, &a.calls)
 		}
+		if regrouped := a.chains.regroup(e); regrouped != nil {
+			return plan.Replace(regrouped, a.rewrite)
+		}
 	}
 	return nil
 }
 
 // checkOwnsAggregate refuses an aggregate of an outer query's columns alone, which in SQL belongs to that query.
 func (a *aggregation) checkOwnsAggregate(call *plan.Call) {
-	if !a.inputs.feeds(call) && a.scope.isCorrelated(call) {
+	if !a.inputs.Feeds(call) && a.scope.isCorrelated(call) {
 		fail(sqlerr.Unsupported(a.current.source.Pos(), "aggregate in a subquery over the outer query's columns alone"))
 	}
 }

@@ -22,7 +22,7 @@ func (b *Binder) join(e *ast.Join, f fromScope) relation {
 	checkDistinctAliases(left.columns, right.columns, e.Right)
 
 	node := &plan.Join{Kind: joinKinds[e.Kind], Left: left.node, Right: right.node}
-	node.Lateral = isLateral(e.Right) && setOf(left.node.Columns()).feedsNode(right.node)
+	node.Lateral = isLateral(e.Right) && plan.SetOf(left.node.Columns()).FeedsNode(right.node)
 	if node.Lateral && node.Kind > plan.Left {
 		fail(sqlerr.Unsupported(e.Pos(), "a lateral table in a RIGHT or FULL join"))
 	}
@@ -149,7 +149,7 @@ func (b *Binder) matchCondition(e *ast.Join, left, right relation, s *scope) pla
 	if !ok || !slices.Contains([]string{"<", "<=", ">", ">="}, call.Name) {
 		fail(sqlerr.InvalidStatement.At(e.Match.Pos(), "MATCH_CONDITION clause is invalid: Only comparison operators '>=', '>', '<=' and '<' are allowed."))
 	}
-	if !spans(call.Args[0], call.Args[1], setOf(left.node.Columns()), setOf(right.node.Columns())) {
+	if !spans(call.Args[0], call.Args[1], plan.SetOf(left.node.Columns()), plan.SetOf(right.node.Columns())) {
 		fail(sqlerr.InvalidStatement.At(e.Match.Pos(),
 			"MATCH_CONDITION clause is invalid: The left side allows only column references from the left side table, and the right side allows only column references from the right side table."))
 	}
@@ -160,14 +160,14 @@ func checkAsofKeys(join *plan.Join, at ast.Node) {
 	if join.Lateral {
 		fail(sqlerr.Unsupported(at.Pos(), "a lateral table in an ASOF join"))
 	}
-	if join.On != nil && !equatesSides(join.On, setOf(join.Left.Columns()), setOf(join.Right.Columns())) {
+	if join.On != nil && !equatesSides(join.On, plan.SetOf(join.Left.Columns()), plan.SetOf(join.Right.Columns())) {
 		fail(sqlerr.InvalidStatement.At(at.Pos(),
 			"ON clause for ASOF JOIN must contain conjunctions of equality conditions only. Each side of one must refer to one of the two tables."))
 	}
 }
 
 // equatesSides reports whether cond is only equalities between a value of left and one of right.
-func equatesSides(cond plan.Expr, left, right columnSet) bool {
+func equatesSides(cond plan.Expr, left, right plan.ColumnSet) bool {
 	call, ok := cond.(*plan.Call)
 	if ok && call.Name == "AND" {
 		return !slices.ContainsFunc(call.Args, func(term plan.Expr) bool { return !equatesSides(term, left, right) })
@@ -176,6 +176,6 @@ func equatesSides(cond plan.Expr, left, right columnSet) bool {
 }
 
 // spans reports whether x reads left and not right, and y the reverse.
-func spans(x, y plan.Expr, left, right columnSet) bool {
-	return left.feeds(x) && !right.feeds(x) && right.feeds(y) && !left.feeds(y)
+func spans(x, y plan.Expr, left, right plan.ColumnSet) bool {
+	return left.Feeds(x) && !right.Feeds(x) && right.Feeds(y) && !left.Feeds(y)
 }

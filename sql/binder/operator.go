@@ -1,8 +1,6 @@
 package binder
 
 import (
-	"slices"
-
 	"github.com/firn-sql/firn/sql/ast"
 	"github.com/firn-sql/firn/sql/plan"
 	"github.com/firn-sql/firn/sql/sqlerr"
@@ -41,22 +39,6 @@ func (b *Binder) binary(e *ast.Binary, s *scope) plan.Expr {
 		}
 	}
 	return b.apply(e, string(e.Op), b.expr(e.Left, s), b.expr(e.Right, s))
-}
-
-// chain returns the operands of a run of one associative operator, so that a long run makes a flat plan.
-func chain(e *ast.Binary) []ast.Expr {
-	operands := []ast.Expr{e.Right}
-	left := e.Left
-	for {
-		next, ok := left.(*ast.Binary)
-		if !ok || next.Op != e.Op {
-			break
-		}
-		operands, left = append(operands, next.Right), next.Left
-	}
-	operands = append(operands, left)
-	slices.Reverse(operands)
-	return operands
 }
 
 func (b *Binder) negated(not bool, at ast.Node, e plan.Expr) plan.Expr {

@@ -71,7 +71,7 @@ func hasMarker(e ast.Expr) (found bool) {
 // markedTable is an item of FROM, with the conditions that make it optional, if any.
 type markedTable struct {
 	node    plan.Node
-	columns columnSet
+	columns plan.ColumnSet
 	on      []plan.Expr
 }
 
@@ -81,13 +81,13 @@ func (b *Binder) markedJoins(items []ast.TableExpr, conditions []ast.Expr, f fro
 	for _, item := range items {
 		r := b.tableExpr(item, f)
 		checkDistinctAliases(columns, r.columns, item)
-		columns, tables = append(columns, nullable(r.columns)...), append(tables, &markedTable{node: r.node, columns: setOf(r.node.Columns())})
+		columns, tables = append(columns, nullable(r.columns)...), append(tables, &markedTable{node: r.node, columns: plan.SetOf(r.node.Columns())})
 	}
 	for _, cond := range conditions {
 		s := f.outer.child(columns).in("where clause", 0)
 		s.marked = &[]plan.Expr{}
 		on := b.condition(cond, s)
-		optional := slices.DeleteFunc(slices.Clone(tables), func(t *markedTable) bool { return !t.columns.feeds(*s.marked...) })
+		optional := slices.DeleteFunc(slices.Clone(tables), func(t *markedTable) bool { return !t.columns.Feeds(*s.marked...) })
 		if len(optional) != 1 {
 			fail(sqlerr.InvalidStatement.At(cond.Pos(), "Outer join predicates must mark the columns of exactly one table with (+)."))
 		}
@@ -99,7 +99,7 @@ func (b *Binder) markedJoins(items []ast.TableExpr, conditions []ast.Expr, f fro
 		next := slices.IndexFunc(tables, func(t *markedTable) bool { return t.on == nil })
 		if next < 0 && node != nil {
 			next = slices.IndexFunc(tables, func(t *markedTable) bool {
-				return !slices.ContainsFunc(tables, func(other *markedTable) bool { return other != t && other.columns.feeds(t.on...) })
+				return !slices.ContainsFunc(tables, func(other *markedTable) bool { return other != t && other.columns.Feeds(t.on...) })
 			})
 		}
 		if next < 0 {

@@ -157,9 +157,7 @@ func (b *Binder) unpivot(e *ast.Unpivot, f fromScope) relation {
 	if !e.IncludeNulls {
 		r.node = filter(r.node, b.apply(e, "IS NOT NULL", r.columns[len(r.columns)-1].expr))
 	}
-	for _, c := range r.node.Columns() {
-		b.unpivoted[c] = true
-	}
+	b.unpivoted.Add(r.node.Columns())
 	return r
 }
 

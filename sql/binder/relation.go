@@ -177,34 +177,3 @@ func isPlain(e plan.Expr) bool {
 	_, isColumn := e.(*plan.Column)
 	return isColumn || plan.IsConst(e)
 }
-
-// columnSet is some of a plan's columns.
-type columnSet map[*plan.Column]bool
-
-func setOf(columns []*plan.Column) columnSet {
-	set := make(columnSet, len(columns))
-	for _, c := range columns {
-		set[c] = true
-	}
-	return set
-}
-
-// has reports whether e is one of the columns.
-func (set columnSet) has(e plan.Expr) bool {
-	c, _ := e.(*plan.Column)
-	return set[c]
-}
-
-// feeds reports whether any of exprs reads one of the columns, outside a subquery.
-func (set columnSet) feeds(exprs ...plan.Expr) bool {
-	return slices.ContainsFunc(exprs, func(e plan.Expr) bool { return plan.Contains(e, set.has) })
-}
-
-// feedsNode reports whether anything under node reads one of the columns.
-func (set columnSet) feedsNode(node plan.Node) (found bool) {
-	plan.Walk(node, func(n plan.Node) {
-		_, exprs := plan.Parts(n)
-		found = found || set.feeds(exprs...)
-	})
-	return found
-}

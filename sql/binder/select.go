@@ -120,17 +120,22 @@ func overDistinct(keys []*plan.Expr, project *plan.Project, at ast.Node) {
 	for _, item := range project.Items {
 		selected.Append(item.Expr)
 	}
-	inputs := setOf(project.Input.Columns())
+	inputs, chains := plan.SetOf(project.Input.Columns()), chainsAmong(selected.Exprs)
+	var rewrite func(plan.Expr) plan.Expr
+	rewrite = func(e plan.Expr) plan.Expr {
+		if i := selected.Index(e); i >= 0 {
+			return project.Items[i].Column
+		}
+		if regrouped := chains.regroup(e); regrouped != nil {
+			return plan.Replace(regrouped, rewrite)
+		}
+		if inputs.Has(e) {
+			fail(sqlerr.InvalidOrderBy.At(at.Pos(), "With SELECT DISTINCT, a key that is not selected is not a valid order by expression"))
+		}
+		return nil
+	}
 	for _, key := range keys {
-		*key = plan.Replace(*key, func(e plan.Expr) plan.Expr {
-			if i := selected.Index(e); i >= 0 {
-				return project.Items[i].Column
-			}
-			if inputs.has(e) {
-				fail(sqlerr.InvalidOrderBy.At(at.Pos(), "With SELECT DISTINCT, a key that is not selected is not a valid order by expression"))
-			}
-			return nil
-		})
+		*key = plan.Replace(*key, rewrite)
 	}
 }
 

@@ -101,7 +101,7 @@ func (b *Binder) alias(name string, s *scope, at ast.Node) *column {
 	if s.selected.canHoist && !s.aliasesFirst && needsHoisting(found.expr) {
 		hoisted := b.Env.NewColumn(found.expr.Type())
 		s.selected.input = extend(s.selected.input, plan.Item{Column: hoisted, Expr: found.expr})
-		found.expr = hoisted
+		b.hoisted[hoisted], found.expr = found.expr, hoisted
 	}
 	b.copied(found.expr)
 	return found

@@ -24,7 +24,7 @@ func (b *Binder) checkLateralSources(left, right relation, at ast.Node) {
 		return
 	}
 	unpivoted := slices.DeleteFunc(slices.Clone(left.node.Columns()), func(c *plan.Column) bool { return !b.unpivoted[c] })
-	if setOf(unpivoted).feedsNode(right.node) {
+	if plan.SetOf(unpivoted).FeedsNode(right.node) {
 		fail(sqlerr.Unsupported(at.Pos(), "a lateral table that reads the result of UNPIVOT"))
 	}
 }

@@ -187,7 +187,27 @@ func (e *Env) Once(values []plan.Expr, body func([]plan.Expr) plan.Expr) plan.Ex
 	if let.Columns == nil {
 		return let.Body
 	}
+	e.liftSubqueries(let)
 	return let
+}
+
+// liftSubqueries moves the subqueries of a Let's body among its values, unless they read what the
+// Let or its body binds. An emitter must repeat the values of a Let whose body keeps one.
+func (e *Env) liftSubqueries(let *plan.Let) {
+	if !plan.Contains(let.Body, plan.IsSubquery) {
+		return
+	}
+	bound := plan.SetOf(let.Columns)
+	let.Body = plan.Replace(let.Body, func(x plan.Expr) plan.Expr {
+		bound.AddBound(x)
+		subquery, ok := x.(*plan.Subquery)
+		if !ok || bound.Feeds(subquery) || bound.FeedsNode(subquery.Query) {
+			return nil
+		}
+		column := e.NewColumn(subquery.Typ)
+		let.Columns, let.Values = append(let.Columns, column), append(let.Values, subquery)
+		return column
+	})
 }
 
 // isCheap reports whether e is small and steady enough to be written twice, and in any clause.

@@ -49,15 +49,12 @@ func hash(e Expr) uint64 {
 	var h maphash.Hash
 	h.SetSeed(hashSeed)
 	// Equal expressions may bind different columns.
-	bound := map[*Column]*Column{}
+	bound := ColumnSet{}
 	Inspect(e, func(e Expr) bool {
+		bound.AddBound(e)
 		switch e := e.(type) {
-		case *Let:
-			pair(bound, e.Columns, e.Columns)
-		case *Lambda:
-			pair(bound, e.Params, e.Params)
 		case *Column:
-			if bound[e] == nil {
+			if !bound[e] {
 				maphash.WriteComparable(&h, e.ID)
 			}
 		case *Call:

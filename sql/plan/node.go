@@ -163,7 +163,7 @@ type Expand struct {
 	Call  *Call
 	Cols  []*Column
 	// Unread holds those of Cols that Prepare found no use for, and that may be left NULL.
-	Unread map[*Column]bool
+	Unread ColumnSet
 	// Seq, if set, numbers Input's rows.
 	Seq *Column
 	// Outer keeps an input row that makes no rows, with NULL in Cols.

@@ -5,8 +5,8 @@ import "slices"
 // Prepare makes a plan ready to emit. It drops the columns and CTEs that nothing
 // uses, gives each Scan its Predicate, and returns the scans that remain.
 func Prepare(root Node) []*Scan {
-	u := &usage{used: map[*Column]bool{}, placed: map[*Column]bool{}, read: map[*CTE]bool{}}
-	u.markAll(root.Columns())
+	u := &usage{used: ColumnSet{}, placed: ColumnSet{}, read: map[*CTE]bool{}}
+	u.used.Add(root.Columns())
 	u.prune(root)
 
 	var scans []*Scan
@@ -27,16 +27,10 @@ func Prepare(root Node) []*Scan {
 // can refer to its columns: parents first, a join's right side before its left,
 // and a CTE after its readers.
 type usage struct {
-	used map[*Column]bool
+	used ColumnSet
 	// placed columns are read by position, so an unused one must still be there.
-	placed map[*Column]bool
+	placed ColumnSet
 	read   map[*CTE]bool
-}
-
-func (u *usage) markAll(columns []*Column) {
-	for _, c := range columns {
-		u.used[c] = true
-	}
 }
 
 func (u *usage) mark(exprs ...Expr) {
@@ -46,7 +40,7 @@ func (u *usage) mark(exprs ...Expr) {
 			case *Column:
 				u.used[e] = true
 			case *Subquery:
-				u.markAll(e.Query.Columns())
+				u.used.Add(e.Query.Columns())
 				u.prune(e.Query)
 			}
 			return true
@@ -73,18 +67,18 @@ func (u *usage) prune(n Node) {
 	case *Aggregate:
 		n.Calls = slices.DeleteFunc(n.Calls, func(call Item) bool { return !u.needs(call.Column) })
 	case *Distinct:
-		u.markAll(n.Columns())
+		u.used.Add(n.Columns())
 	case *Expand:
 		if n.Seq != nil && !u.needs(n.Seq) {
 			n.Seq = nil
 		}
-		n.Unread = map[*Column]bool{}
+		n.Unread = ColumnSet{}
 		for _, c := range n.Cols {
 			n.Unread[c] = !u.needs(c)
 		}
 	case *SetOp:
 		if n.Kind != UnionAll {
-			u.markAll(n.Cols)
+			u.used.Add(n.Cols)
 		}
 		for _, input := range n.Inputs {
 			u.pass(n.Cols, input.Columns())
@@ -134,8 +128,8 @@ func (u *usage) pruneWith(n *With) {
 			continue
 		}
 		if cte.Step != nil {
-			u.markAll(cte.Query.Columns())
-			u.markAll(cte.Step.Columns())
+			u.used.Add(cte.Query.Columns())
+			u.used.Add(cte.Step.Columns())
 			u.prune(cte.Step)
 		}
 		u.prune(cte.Query)

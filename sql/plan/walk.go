@@ -126,6 +126,19 @@ func Walk(n Node, visit func(Node)) {
 	}
 }
 
+// InspectAll calls visit for every expression under n, each before its operands.
+func InspectAll(n Node, visit func(Expr)) {
+	Walk(n, func(n Node) {
+		_, exprs := Parts(n)
+		for _, e := range exprs {
+			Inspect(e, func(e Expr) bool {
+				visit(e)
+				return true
+			})
+		}
+	})
+}
+
 // Replace returns a copy of e in which each outermost part that replace answers
 // for, with a non-nil result, is that result.
 func Replace(e Expr, replace func(Expr) Expr) Expr {
@@ -187,32 +200,4 @@ func itemExprs(items []Item) []Expr {
 		exprs[i] = item.Expr
 	}
 	return exprs
-}
-
-// IsCorrelated reports whether a query reads a column that it does not produce.
-func IsCorrelated(query Node) bool {
-	own, read := map[*Column]bool{}, []*Column{}
-	define := func(columns []*Column) {
-		for _, c := range columns {
-			own[c] = true
-		}
-	}
-	Walk(query, func(n Node) {
-		define(n.Columns())
-		_, exprs := Parts(n)
-		for _, e := range exprs {
-			Inspect(e, func(e Expr) bool {
-				switch e := e.(type) {
-				case *Column:
-					read = append(read, e)
-				case *Let:
-					define(e.Columns)
-				case *Lambda:
-					define(e.Params)
-				}
-				return true
-			})
-		}
-	})
-	return slices.ContainsFunc(read, func(c *Column) bool { return !own[c] })
 }

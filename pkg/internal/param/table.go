@@ -21,6 +21,14 @@ func choice(name string, choices ...string) option.Spec {
 	return option.Spec{Name: name, Type: option.Word, Default: choices[0], Choices: choices}
 }
 
+// timeFormat declares a format for printing, which has no other place to report an element that Firn lacks.
+func timeFormat(name, fallback string) option.Spec {
+	return option.Spec{Name: name, Default: fallback, Check: func(format string) error {
+		_, err := value.CompileTimeModel(format)
+		return err
+	}}
+}
+
 // pinned marks a parameter whose other values would change answers in a way that Firn does not implement.
 func pinned(spec option.Spec) option.Spec {
 	spec.Unsupported = true
@@ -53,12 +61,12 @@ var Session = []Parameter{
 	{text("TIME_INPUT_FORMAT", "AUTO"), Kept, "How text is read as a TIME."},
 	{text("TIMESTAMP_INPUT_FORMAT", "AUTO"), Kept, "How text is read as a timestamp."},
 	{choice("BINARY_INPUT_FORMAT", "HEX", "BASE64", "UTF8", "UTF-8"), Kept, "How text is read as BINARY."},
-	{text("DATE_OUTPUT_FORMAT", "YYYY-MM-DD"), Sent, "How a DATE is printed."},
-	{text("TIME_OUTPUT_FORMAT", "HH24:MI:SS"), Sent, "How a TIME is printed."},
-	{text("TIMESTAMP_OUTPUT_FORMAT", "YYYY-MM-DD HH24:MI:SS.FF3 TZHTZM"), Sent, "How a timestamp is printed if its own format is empty."},
-	{text("TIMESTAMP_NTZ_OUTPUT_FORMAT", "YYYY-MM-DD HH24:MI:SS.FF3"), Sent, "How a TIMESTAMP_NTZ is printed."},
-	{text("TIMESTAMP_LTZ_OUTPUT_FORMAT", ""), Sent, "How a TIMESTAMP_LTZ is printed."},
-	{text("TIMESTAMP_TZ_OUTPUT_FORMAT", ""), Sent, "How a TIMESTAMP_TZ is printed."},
+	{timeFormat("DATE_OUTPUT_FORMAT", "YYYY-MM-DD"), Sent, "How a DATE is printed."},
+	{timeFormat("TIME_OUTPUT_FORMAT", "HH24:MI:SS"), Sent, "How a TIME is printed."},
+	{timeFormat("TIMESTAMP_OUTPUT_FORMAT", "YYYY-MM-DD HH24:MI:SS.FF3 TZHTZM"), Sent, "How a timestamp is printed if its own format is empty."},
+	{timeFormat("TIMESTAMP_NTZ_OUTPUT_FORMAT", "YYYY-MM-DD HH24:MI:SS.FF3"), Sent, "How a TIMESTAMP_NTZ is printed."},
+	{timeFormat("TIMESTAMP_LTZ_OUTPUT_FORMAT", ""), Sent, "How a TIMESTAMP_LTZ is printed."},
+	{timeFormat("TIMESTAMP_TZ_OUTPUT_FORMAT", ""), Sent, "How a TIMESTAMP_TZ is printed."},
 	{choice("BINARY_OUTPUT_FORMAT", "HEX", "BASE64"), Sent, "How BINARY is printed."},
 	{number("TWO_DIGIT_CENTURY_START", "1970", 1900, 2100), Kept, "The earliest year that two digits can mean."},
 	{number("WEEK_START", "0", 0, 7), Kept, "The first day of the week: 1 is Monday, and 0 follows ISO."},

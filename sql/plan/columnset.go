@@ -1,0 +1,59 @@
+package plan
+
+import "slices"
+
+// ColumnSet is some of a plan's columns.
+type ColumnSet map[*Column]bool
+
+// SetOf returns columns as a set.
+func SetOf(columns []*Column) ColumnSet {
+	set := make(ColumnSet, len(columns))
+	set.Add(columns)
+	return set
+}
+
+// Add puts columns in the set.
+func (set ColumnSet) Add(columns []*Column) {
+	for _, c := range columns {
+		set[c] = true
+	}
+}
+
+// AddBound puts in the set the columns that e binds, if it is a Let or a Lambda.
+func (set ColumnSet) AddBound(e Expr) {
+	switch e := e.(type) {
+	case *Let:
+		set.Add(e.Columns)
+	case *Lambda:
+		set.Add(e.Params)
+	}
+}
+
+// Has reports whether e is one of the columns.
+func (set ColumnSet) Has(e Expr) bool {
+	c, _ := e.(*Column)
+	return set[c]
+}
+
+// Feeds reports whether any of exprs reads one of the columns, other than in a subquery's own query.
+func (set ColumnSet) Feeds(exprs ...Expr) bool {
+	return slices.ContainsFunc(exprs, func(e Expr) bool { return Contains(e, set.Has) })
+}
+
+// FeedsNode reports whether anything under node reads one of the columns.
+func (set ColumnSet) FeedsNode(node Node) (found bool) {
+	InspectAll(node, func(e Expr) { found = found || set.Has(e) })
+	return found
+}
+
+// IsCorrelated reports whether a query reads a column that it does not produce.
+func IsCorrelated(query Node) (found bool) {
+	own := ColumnSet{}
+	Walk(query, func(n Node) { own.Add(n.Columns()) })
+	InspectAll(query, func(e Expr) {
+		own.AddBound(e)
+		c, isColumn := e.(*Column)
+		found = found || isColumn && !own[c]
+	})
+	return found
+}
