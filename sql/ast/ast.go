@@ -101,14 +101,11 @@ type TypeName struct {
 	Members []*TypeName
 }
 
-// BareTimestamp reports whether the session's TIMESTAMP_TYPE_MAPPING decides the kind.
-func (t *TypeName) BareTimestamp() bool { return t.Name == "TIMESTAMP" }
-
 // Resolve returns the type, with each bare TIMESTAMP in it given the kind timestamp.
 func (t *TypeName) Resolve(timestamp types.Kind) types.Type {
 	resolved := t.Type
 	switch {
-	case t.BareTimestamp():
+	case t.Name == "TIMESTAMP":
 		resolved.Kind = timestamp
 	case len(t.Members) == 0:
 	case resolved.Kind == types.Object:

@@ -6,7 +6,6 @@ import (
 	"github.com/firn-sql/firn/sql/plan"
 	"github.com/firn-sql/firn/sql/sqlerr"
 	"github.com/firn-sql/firn/sql/types"
-	"github.com/firn-sql/firn/sql/value"
 )
 
 // accumulate binds ACCUMULATE as a fold over the group's values. They are folded
@@ -33,7 +32,7 @@ func (b *Binder) accumulate(e *ast.Call, s *scope) plan.Expr {
 	input, variant := b.expr(e.Args[0], s.in("the arguments of an aggregate function", 0)), types.Of(types.Variant)
 	values := b.apply(e, "ARRAY_AGG", b.Env.Convert(input, variant))
 	element := b.Env.NewColumn(variant)
-	next, zero := b.Env.Convert(element, input.Type().Declared()), functions.Number(value.Int(0))
+	next, zero := b.Env.Convert(element, input.Type().Declared()), intConst(0)
 	first := call(0, b.Env.Convert(b.apply(e, "GET", values, zero), next.Type()))
 
 	state := b.Env.NewColumn(roomy(first.Type()))

@@ -50,11 +50,8 @@ func (b *Binder) builtinCall(e *ast.Call, name string, f *functions.Function, s 
 		inner = s.in("the arguments of an aggregate function", 0)
 		inner.aliasesFirst = false
 	}
-	call := &plan.Call{Name: name, Args: b.arguments(e, f, inner), Distinct: e.Distinct, IgnoreNulls: e.IgnoreNulls, FromLast: e.FromLast}
-	var names []string
-	for _, arg := range e.Named {
-		call.Args, names = append(call.Args, b.expr(arg.Value, inner)), append(names, arg.Name.Name)
-	}
+	args, names := b.withNamed(b.arguments(e, f, inner), e, inner)
+	call := &plan.Call{Name: name, Args: args, Distinct: e.Distinct, IgnoreNulls: e.IgnoreNulls, FromLast: e.FromLast}
 	call.WithinGroup = b.sortKeys(e.WithinGroup, inner)
 	if e.Over != nil {
 		call.Over = b.window(e.Over, inner)
@@ -62,6 +59,14 @@ func (b *Binder) builtinCall(e *ast.Call, name string, f *functions.Function, s 
 	result, err := b.Env.Resolve(call, names)
 	check(err, e)
 	return result
+}
+
+// withNamed adds a call's named arguments to the others, and returns their names.
+func (b *Binder) withNamed(args []plan.Expr, e *ast.Call, s *scope) (_ []plan.Expr, names []string) {
+	for _, arg := range e.Named {
+		args, names = append(args, b.expr(arg.Value, s)), append(names, arg.Name.Name)
+	}
+	return args, names
 }
 
 func checkAllowed(s *scope, need allowed, at ast.Node) {

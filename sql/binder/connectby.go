@@ -8,7 +8,6 @@ import (
 	"github.com/firn-sql/firn/sql/plan"
 	"github.com/firn-sql/firn/sql/sqlerr"
 	"github.com/firn-sql/firn/sql/types"
-	"github.com/firn-sql/firn/sql/value"
 )
 
 // hierarchy is what CONNECT BY adds to a scope.
@@ -30,7 +29,7 @@ func (b *Binder) connectBy(sel *ast.Select, orderBy []*ast.OrderItem, from relat
 	level := func(e plan.Expr) column {
 		return column{name: "LEVEL", expr: b.Env.Convert(e, levelType), pseudo: true}
 	}
-	one := functions.Number(value.Int(1))
+	one := intConst(1)
 
 	roots := b.readCTE(source, rows.columns)
 	rootScope := s.parent.child(append(roots.columns, level(one))).in("start with clause", 0)
@@ -67,7 +66,7 @@ func (s *scope) joinsTables(cond ast.Expr) bool {
 	ast.Inspect(cond, func(n ast.Node) bool {
 		if ref, ok := n.(*ast.ColumnRef); ok && ref.Name.Dynamic == nil {
 			if c := s.find(ref.Name.Strings(), ref); c != nil {
-				tables[displayName(c.table)] = true
+				tables[ast.QuoteName(c.table...)] = true
 			} else {
 				known = false
 			}

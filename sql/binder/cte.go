@@ -112,8 +112,7 @@ func (b *Binder) recursiveCTE(c *cte, anchors, steps []ast.QueryBody, outer, inn
 		c.plan.Query, c.columns = widened.node, nullable(widened.columns)
 		step := union(steps, inner)
 		if len(step.columns) != len(kinds) {
-			fail(sqlerr.SetOperationWidth.At(steps[0].Pos(),
-				"invalid number of result columns for set operator input branches, expected %d, got %d in branch 2", len(kinds), len(step.columns)))
+			fail(branchWidth(steps[0], len(kinds), len(step.columns), 2))
 		}
 		checkRecursiveClause(step.node, c.plan, steps[0])
 		settled := true

@@ -118,7 +118,7 @@ func (b *Binder) assignColumn(t *Target, ordinal int, rows [][]plan.Expr, place 
 			}
 			row[place] = convert(row[place])
 			if err := b.constantFailure(row[place]); err != nil {
-				fail(err.Prefixed(t.failure(ordinal)))
+				fail(err.Prefixed(t.Table.WriteFailure(ordinal)))
 			}
 		}
 	}

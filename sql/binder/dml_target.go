@@ -1,14 +1,11 @@
 package binder
 
 import (
-	"fmt"
 	"slices"
 	"strings"
 
 	"github.com/firn-sql/firn/sql/ast"
-	"github.com/firn-sql/firn/sql/collation"
 	"github.com/firn-sql/firn/sql/functions"
-	"github.com/firn-sql/firn/sql/parser"
 	"github.com/firn-sql/firn/sql/plan"
 	"github.com/firn-sql/firn/sql/sqlerr"
 	"github.com/firn-sql/firn/sql/types"
@@ -36,8 +33,6 @@ type Check struct {
 	Name, Text string
 }
 
-func intConst(n int) *plan.Const { return functions.Number(value.Int(int64(n))) }
-
 // ordinals returns the places of the named columns, or of all if none is named.
 func (t *Target) ordinals(names []ast.Ident) []int {
 	var ordinals []int
@@ -62,11 +57,6 @@ func (t *Target) ordinals(names []ast.Ident) []int {
 		ordinals = append(ordinals, i)
 	}
 	return ordinals
-}
-
-// failure heads the message of a value that a column does not take.
-func (t *Target) failure(ordinal int) string {
-	return fmt.Sprintf("DML operation to table %s failed on column %s with error: ", t.Table.Name, t.Table.Columns[ordinal].Name)
 }
 
 // rowScope names a row's values as the table's columns, but for those that are nil.
@@ -94,28 +84,9 @@ func (b *Binder) assign(e plan.Expr, t *Target, ordinal int) plan.Expr {
 	}
 	converted := b.Env.Convert(e, c.Type)
 	if cast, ok := converted.(*plan.Cast); ok && converted != e {
-		cast.Context = t.failure(ordinal)
+		cast.Context = t.Table.WriteFailure(ordinal)
 	}
 	return converted
-}
-
-// definition binds the stored text of a default or a check, which sees nothing of the statement that uses it.
-func (b *Binder) definition(text string, s *scope) plan.Expr {
-	parsed, err := parser.ParseExpr(text)
-	check(err, ast.Loc{})
-	return b.rowExpr(parsed, s)
-}
-
-func (b *Binder) rowExpr(e ast.Expr, s *scope) plan.Expr {
-	defer func(outer Context) { b.Context = outer }(b.Context)
-	b.Bind, b.Variable, b.Local = nil, nil, nil
-	ast.Inspect(e, func(node ast.Node) bool {
-		if _, isQuery := node.(*ast.Query); isQuery {
-			fail(sqlerr.InvalidStatement.At(node.Pos(), "A subquery is not allowed in %s.", s.clause))
-		}
-		return true
-	})
-	return b.expr(e, s)
 }
 
 // defaultOf returns a column's default. It may read the earlier values of row whose columns have none themselves.
@@ -134,9 +105,13 @@ func (b *Binder) defaultOf(t *Target, ordinal int, row []plan.Expr) plan.Expr {
 		e = b.definition(fallback.Text, t.rowScope(readable, "a column's default"))
 	}
 	if !assignable(e.Type(), c.Type) {
-		fail(sqlerr.DefaultTypeMismatch.New("Default value data type does not match data type for column %s", ast.QuoteIdent(c.Name)))
+		fail(defaultMismatch(c))
 	}
 	return b.assign(e, t, ordinal)
+}
+
+func defaultMismatch(c plan.TableColumn) error {
+	return sqlerr.DefaultTypeMismatch.New("Default value data type does not match data type for column %s", ast.QuoteIdent(c.Name))
 }
 
 // newRow returns a whole row from the values of some columns. A nil value is DEFAULT.
@@ -176,7 +151,7 @@ func (b *Binder) constrained(input plan.Node, t *Target, row []plan.Expr, writte
 	checked := make([]plan.Expr, len(values))
 	for i, v := range values {
 		if row[i], checked[i] = v, v; t.Table.Columns[i].NotNull {
-			err := sqlerr.NullNotAllowed.New("%sNULL result in a non-nullable column", t.failure(i))
+			err := sqlerr.NullNotAllowed.New("%sNULL result in a non-nullable column", t.Table.WriteFailure(i))
 			checked[i] = failing(onlyWhere(written, b.apply(ast.Loc{}, "IS NULL", v)), err, v)
 		}
 	}
@@ -187,23 +162,6 @@ func (b *Binder) constrained(input plan.Node, t *Target, row []plan.Expr, writte
 		checked[carrier] = failing(onlyWhere(written, broken), err, checked[carrier])
 	}
 	return b.computed(input, checked...)
-}
-
-// Type resolves the type of a column.
-func (b *Binder) Type(name *ast.TypeName) (types.Type, error) {
-	t := name.Resolve(b.Env.TimestampKind)
-	_, err := collation.Parse(t.Collation)
-	return t, sqlerr.Locate(err, name.Pos())
-}
-
-// Default checks the default of a table's column, and returns it as a value of the column's type.
-func (b *Binder) Default(t *Target, ordinal int) (_ plan.Expr, err error) {
-	defer catch(&err)
-	e := b.defaultOf(t, ordinal, exprsOf(b.scan(t.Table).columns))
-	if b.constantFailure(e) != nil {
-		return nil, sqlerr.DefaultTypeMismatch.New("Default value data type does not match data type for column %s", ast.QuoteIdent(t.Table.Columns[ordinal].Name))
-	}
-	return e, nil
 }
 
 // constantFailure returns the error of a constant that does not convert, or nil for any other expression.
@@ -220,21 +178,4 @@ func (b *Binder) constantFailure(e plan.Expr) *sqlerr.Error {
 		return sqlerr.From(err)
 	}
 	return nil
-}
-
-// RowExpr checks an expression over one row of a table, such as a clustering key or
-// a CHECK. It returns its type and the IDs of the columns that it reads.
-func (b *Binder) RowExpr(t *Target, e ast.Expr, clause string) (_ types.Type, columns []int, err error) {
-	defer catch(&err)
-	row := exprsOf(b.scan(t.Table).columns)
-	bound := b.rowExpr(e, t.rowScope(row, clause))
-	if plan.Contains(bound, functions.IsVolatile) {
-		fail(sqlerr.InvalidStatement.At(e.Pos(), "A function whose result varies is not allowed in %s.", clause))
-	}
-	for i, c := range t.Table.Columns {
-		if plan.Contains(bound, func(e plan.Expr) bool { return e == row[i] }) {
-			columns = append(columns, c.ID)
-		}
-	}
-	return bound.Type(), columns, nil
 }

@@ -1,7 +1,6 @@
 package binder
 
 import (
-	"encoding/hex"
 	"slices"
 	"strconv"
 	"strings"
@@ -119,6 +118,13 @@ func (b *Binder) condition(e ast.Expr, s *scope) plan.Expr {
 	return b.Env.Convert(bound, types.Of(types.Boolean))
 }
 
+func (b *Binder) optionalCondition(e ast.Expr, s *scope) plan.Expr {
+	if e == nil {
+		return nil
+	}
+	return b.condition(e, s)
+}
+
 func supplied(source func(string) *plan.Const, name string, at ast.Node, missing sqlerr.Code, format string) plan.Expr {
 	if source != nil {
 		if c := source(name); c != nil {
@@ -127,36 +133,6 @@ func supplied(source func(string) *plan.Const, name string, at ast.Node, missing
 	}
 	fail(missing.At(at.Pos(), format, name))
 	return nil
-}
-
-func literal(e *ast.Literal) *plan.Const {
-	switch e.Kind {
-	case ast.BoolLiteral:
-		return functions.Bool(e.Value == "TRUE")
-	case ast.StringLiteral:
-		return functions.Text(e.Value)
-	case ast.BinaryLiteral:
-		bytes, err := hex.DecodeString(e.Value)
-		if err != nil {
-			fail(sqlerr.InvalidStatement.At(e.Pos(), "Invalid binary literal X'%s'", e.Value))
-		}
-		return &plan.Const{Value: bytes, Typ: types.BinaryOf(max(len(bytes), 1))}
-	case ast.NumberLiteral:
-		return numberLiteral(e)
-	}
-	return functions.Null()
-}
-
-// numberLiteral is a NUMBER if 38 digits hold it, and otherwise a FLOAT.
-func numberLiteral(e *ast.Literal) *plan.Const {
-	float, floatErr := strconv.ParseFloat(e.Value, 64)
-	if d, err := value.ParseDecimal(e.Value); err == nil && (d.Sign() != 0 || float == 0) {
-		return functions.Number(d)
-	}
-	if floatErr != nil || !strings.ContainsAny(e.Value, ".eE") {
-		fail(sqlerr.InvalidStatement.At(e.Pos(), "Integer literal is out of representable range: %s", e.Value))
-	}
-	return &plan.Const{Value: float, Typ: types.Of(types.Float)}
 }
 
 func (b *Binder) columnRef(e *ast.ColumnRef, s *scope) *column {

@@ -24,6 +24,21 @@ func (f fromScope) lateral() *scope {
 	return s
 }
 
+// fromClause binds FROM, and returns what is left of WHERE once the conditions
+// that carry the outer join marker (+) have become joins.
+func (b *Binder) fromClause(sel *ast.Select, outer *scope) (relation, ast.Expr) {
+	f := fromScope{outer: outer, upcoming: sel.Items}
+	if sel.From == nil {
+		return relation{node: unit()}, sel.Where
+	}
+	items := commaItems(sel.From)
+	if len(items) == 1 || !hasMarker(sel.Where) {
+		return b.tableExpr(sel.From, f), sel.Where
+	}
+	marked, rest := splitConjuncts(sel.Where, hasMarker)
+	return b.markedJoins(items, conjuncts(marked), f), rest
+}
+
 func (b *Binder) tableExpr(e ast.TableExpr, f fromScope) relation {
 	b.proceed()
 	switch e := e.(type) {
@@ -108,7 +123,7 @@ func (b *Binder) view(view *View) (r relation) {
 	})
 	if len(r.columns) != len(view.Columns) {
 		fail(sqlerr.ViewColumnCount.New("View definition for '%s' declared %d column(s), but view query produces %d column(s).",
-			displayName([]string{view.Database, view.Schema, view.Name}), len(view.Columns), len(r.columns)))
+			ast.QuoteName(view.Database, view.Schema, view.Name), len(view.Columns), len(r.columns)))
 	}
 	r = r.qualified(view.Database, view.Schema, view.Name)
 	origin := &plan.Table{Database: view.Database, Schema: view.Schema, Name: view.Name}

@@ -87,7 +87,5 @@ func (b *Binder) frameInterval(e *ast.Interval) *plan.Const {
 		date := value.Date(end.Seconds / value.SecondsPerDay).Time()
 		return &plan.Const{Value: value.YearMonth((date.Year()-1970)*12 + int(date.Month()) - 1), Typ: types.Of(types.IntervalYearMonth)}
 	}
-	seconds, err := value.Int(end.Seconds).Add(value.Decimal{Lo: uint64(end.Nanos), Scale: 9}, 9)
-	check(err, e)
-	return &plan.Const{Value: value.DayTime(seconds), Typ: types.Of(types.IntervalDayTime)}
+	return &plan.Const{Value: value.DayTime(end.Epoch()), Typ: types.Of(types.IntervalDayTime)}
 }

@@ -8,21 +8,6 @@ import (
 	"github.com/firn-sql/firn/sql/sqlerr"
 )
 
-// fromClause binds FROM, and returns what is left of WHERE once the conditions
-// that carry the outer join marker (+) have become joins.
-func (b *Binder) fromClause(sel *ast.Select, outer *scope) (relation, ast.Expr) {
-	f := fromScope{outer: outer, upcoming: sel.Items}
-	if sel.From == nil {
-		return relation{node: unit()}, sel.Where
-	}
-	items := commaItems(sel.From)
-	if len(items) == 1 || !hasMarker(sel.Where) {
-		return b.tableExpr(sel.From, f), sel.Where
-	}
-	marked, rest := splitConjuncts(sel.Where, hasMarker)
-	return b.markedJoins(items, conjuncts(marked), f), rest
-}
-
 // splitConjuncts parts a condition's terms by a test. Either part may be nil.
 func splitConjuncts(cond ast.Expr, test func(ast.Expr) bool) (passed, rest ast.Expr) {
 	if cond == nil {

@@ -2,7 +2,6 @@ package binder
 
 import (
 	"slices"
-	"strings"
 
 	"github.com/firn-sql/firn/sql/ast"
 	"github.com/firn-sql/firn/sql/functions"
@@ -139,10 +138,7 @@ func (b *Binder) chooseRoutine(e *ast.Call, routines []*Routine, s *scope) (*Rou
 	if e.Over != nil || e.Distinct || e.WithinGroup != nil {
 		fail(sqlerr.InvalidStatement.At(e.Pos(), "Function %s is not an aggregate or window function.", routines[0].Name))
 	}
-	given, names := b.exprs(e.Args, s), []string(nil)
-	for _, arg := range e.Named {
-		given, names = append(given, b.expr(arg.Value, s)), append(names, arg.Name.Name)
-	}
+	given, names := b.withNamed(b.exprs(e.Args, s), e, s)
 	var best *Routine
 	var bestArgs []plan.Expr
 	bestCost := -1
@@ -152,11 +148,7 @@ func (b *Binder) chooseRoutine(e *ast.Call, routines []*Routine, s *scope) (*Rou
 		}
 	}
 	if best == nil {
-		kinds := make([]string, len(given))
-		for i, arg := range given {
-			kinds[i] = arg.Type().String()
-		}
-		fail(sqlerr.ArgumentTypes.At(e.Pos(), "Invalid argument types for function '%s': (%s)", routines[0].Name, strings.Join(kinds, ", ")))
+		check(functions.InvalidArguments(routines[0].Name, given...), e)
 	}
 	for i, param := range best.Params {
 		if bestArgs[i] == nil {

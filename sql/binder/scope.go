@@ -92,7 +92,7 @@ func (c *column) String() string {
 	if len(c.table) == 0 {
 		return ast.QuoteIdent(c.name)
 	}
-	return displayName([]string{c.table[len(c.table)-1], c.name})
+	return ast.QuoteName(c.table[len(c.table)-1], c.name)
 }
 
 // nameIndex finds a name among columns, which may only be added to.
@@ -204,21 +204,11 @@ func (s *scope) visible(qualifier []string, at ast.Node) []column {
 		}
 	}
 	if columns == nil && len(qualifier) > 0 {
-		fail(sqlerr.TableNotFound.At(at.Pos(), "Object '%s' does not exist or not authorized.", displayName(qualifier)))
+		fail(sqlerr.TableNotFound.At(at.Pos(), "Object '%s' does not exist or not authorized.", ast.QuoteName(qualifier...)))
 	}
 	return columns
 }
 
-func displayName(name []string) string {
-	parts := make([]string, len(name))
-	for i, part := range name {
-		if part != "" {
-			parts[i] = ast.QuoteIdent(part)
-		}
-	}
-	return strings.Join(parts, ".")
-}
-
 func invalidIdentifier(name []string, at ast.Node) error {
-	return sqlerr.InvalidIdentifier.At(at.Pos(), "invalid identifier '%s'", displayName(name))
+	return sqlerr.InvalidIdentifier.At(at.Pos(), "invalid identifier '%s'", ast.QuoteName(name...))
 }

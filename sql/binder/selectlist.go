@@ -2,7 +2,6 @@ package binder
 
 import (
 	"slices"
-	"strconv"
 
 	"github.com/firn-sql/firn/sql/ast"
 	"github.com/firn-sql/firn/sql/functions"
@@ -133,30 +132,12 @@ func checkAliasUse(e plan.Expr, s *scope, at ast.Node) {
 	}
 }
 
-// position reads an integer literal as an index into a select list of count items.
-func position(e ast.Expr, count int, code sqlerr.Code, clause string) (int, bool) {
-	number, ok := e.(*ast.Literal)
-	if !ok || number.Kind != ast.NumberLiteral {
-		return 0, false
-	}
-	n, err := strconv.Atoi(number.Value)
-	if err != nil {
-		return 0, false
-	}
-	if n < 1 || n > count {
-		fail(code.At(e.Pos(), "[%d] is not a valid %s expression", n, clause))
-	}
-	return n - 1, true
-}
-
 // star returns the columns of a *, after ILIKE, EXCLUDE, REPLACE and RENAME.
 func (b *Binder) star(e *ast.Star, s *scope) []column {
 	columns := s.visible(b.name(e.Table), e)
 	if e.ILike != nil {
-		columns = slices.DeleteFunc(columns, func(c column) bool {
-			match, _ := b.apply(e, "ILIKE", functions.Text(c.name), functions.Text(e.ILike.Value)).(*plan.Const)
-			return match == nil || match.Value != true
-		})
+		matches := functions.ILike(e.ILike.Value, "")
+		columns = slices.DeleteFunc(columns, func(c column) bool { return !matches(c.name) })
 	}
 	index := func(name ast.Ident) int {
 		named := func(c column) bool { return c.matches(name.Name, c.name) }
@@ -175,7 +156,7 @@ func (b *Binder) star(e *ast.Star, s *scope) []column {
 	}
 	for i, item := range e.Replace {
 		if slices.ContainsFunc(e.Replace[:i], func(earlier *ast.SelectItem) bool { return earlier.Alias.Name == item.Alias.Name }) {
-			fail(sqlerr.DuplicateColumn.At(item.Alias.Pos(), "duplicate column name '%s'", item.Alias.Name))
+			check(duplicateColumn(item.Alias.Name), item.Alias)
 		}
 		columns[index(item.Alias)] = column{name: item.Alias.Name, expr: b.expr(item.Expr, s)}
 	}

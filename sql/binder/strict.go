@@ -38,8 +38,7 @@ func (b *Binder) checkConcatenated(at ast.Node, written []ast.Expr, bound []plan
 		switch operand.(type) {
 		case *ast.Binary, *ast.Unary, *ast.Between, *ast.In, *ast.Like, *ast.Quantified, *ast.Exists:
 			if bound[i].Type().Kind == types.Boolean {
-				pair := bound[max(i-1, 0):]
-				fail(sqlerr.ArgumentTypes.At(at.Pos(), "Invalid argument types for function '||': (%s, %s)", pair[0].Type(), pair[1].Type()))
+				check(functions.InvalidArguments("||", bound[max(i-1, 0):][:2]...), at)
 			}
 		}
 	}

@@ -97,7 +97,7 @@ func (b *Binder) queryInText(e *ast.Call, s *scope) (r relation) {
 
 func unknownFunction(name []string, what string, at ast.Node) error {
 	if family := functions.Refused(name); family != "" {
-		return sqlerr.Unsupported(at.Pos(), "%s function %s", family, displayName(name))
+		return sqlerr.Unsupported(at.Pos(), "%s function %s", family, ast.QuoteName(name...))
 	}
-	return sqlerr.UnknownFunction.At(at.Pos(), "Unknown %s %s", what, displayName(name))
+	return sqlerr.UnknownFunction.At(at.Pos(), "Unknown %s %s", what, ast.QuoteName(name...))
 }

@@ -25,7 +25,7 @@ func (b *Binder) window(e *ast.Window, s *scope) *plan.Window {
 		fail(sqlerr.InvalidStatement.At(e.Pos(), "Window frame requires an ORDER BY clause."))
 	}
 	start, end := e.Frame.Start.Kind, e.Frame.End.Kind
-	w.Frame = &plan.Frame{Range: e.Frame.Range, Start: b.bound(e.Frame.Start, e.Frame, w, s), End: b.bound(e.Frame.End, e.Frame, w, s)}
+	w.Frame = &plan.Frame{Range: e.Frame.Range, Start: b.frameBound(e.Frame.Start, e.Frame, w, s), End: b.frameBound(e.Frame.End, e.Frame, w, s)}
 	if start > end || start == ast.UnboundedFollowing || end == ast.UnboundedPreceding || e.Frame.Range && isReversed(w.Frame.Start, w.Frame.End) {
 		fail(sqlerr.InvalidStatement.At(e.Frame.Pos(), "Invalid window frame: it starts after its end."))
 	}
@@ -41,7 +41,7 @@ func isReversed(start, end plan.Bound) bool {
 	return start.Kind == plan.Preceding && order < 0 || start.Kind == plan.Following && order > 0
 }
 
-func (b *Binder) bound(e ast.Bound, frame *ast.Frame, w *plan.Window, s *scope) plan.Bound {
+func (b *Binder) frameBound(e ast.Bound, frame *ast.Frame, w *plan.Window, s *scope) plan.Bound {
 	bound := plan.Bound{Kind: plan.BoundKind(e.Kind)}
 	if e.Offset == nil {
 		return bound
@@ -69,23 +69,6 @@ func (b *Binder) bound(e ast.Bound, frame *ast.Frame, w *plan.Window, s *scope) 
 			"Invalid window frame offset: ROWS takes a whole number, and RANGE a number or an interval to suit its one ORDER BY key. None may be negative."))
 	}
 	return bound
-}
-
-func (b *Binder) sortKeys(items []*ast.OrderItem, s *scope) []plan.SortKey {
-	var keys []plan.SortKey
-	for _, item := range items {
-		if item.Expr == nil {
-			fail(sqlerr.InvalidStatement.At(item.Pos(), "ORDER BY ALL is not allowed here."))
-		}
-		keys = append(keys, b.sortKey(item, b.expr(item.Expr, s)))
-	}
-	return keys
-}
-
-// sortKey makes NULL the highest value, or the lowest under DEFAULT_NULL_ORDERING = 'FIRST'.
-func (b *Binder) sortKey(item *ast.OrderItem, e plan.Expr) plan.SortKey {
-	nullsFirst := item.Nulls == ast.NullsFirst || item.Nulls == ast.NullsDefault && item.Desc != b.Env.NullsFirst
-	return plan.SortKey{Expr: e, Desc: item.Desc, NullsFirst: nullsFirst}
 }
 
 // computeWindows moves the window calls of exprs into a node above input.

@@ -2,7 +2,6 @@ package duckdb
 
 import (
 	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/firn-sql/firn/sql/duckdb/lower"
@@ -14,7 +13,7 @@ func (e *emitter) aggregate(n *plan.Aggregate) *block {
 	keys := make([]string, len(n.Keys))
 	var items []string
 	for i, key := range n.Keys {
-		name := ColumnName(key.Column)
+		name := columnName(key.Column)
 		keys[i] = name
 		if !lower.HasKey(key.Column.Typ) {
 			items = append(items, name)
@@ -38,7 +37,7 @@ func (e *emitter) aggregate(n *plan.Aggregate) *block {
 		return commas(picked)
 	}
 	for _, mask := range n.Groupings {
-		items = append(items, "CAST(GROUPING("+pick(mask.Keys)+") AS BIGINT) AS "+ColumnName(mask.Column))
+		items = append(items, "CAST(GROUPING("+pick(mask.Keys)+") AS BIGINT) AS "+columnName(mask.Column))
 	}
 	switch {
 	case n.Sets != nil:
@@ -56,7 +55,7 @@ func (e *emitter) aggregate(n *plan.Aggregate) *block {
 	return b.selecting(items)
 }
 
-func comparisonKeyName(c *plan.Column) string { return ColumnName(c) + "_key" }
+func comparisonKeyName(c *plan.Column) string { return columnName(c) + "_key" }
 
 // withGroupKeys returns an open block in which every key, and its comparison key, is a column.
 func (e *emitter) withGroupKeys(b *block, keys []plan.Item) *block {
@@ -66,20 +65,8 @@ func (e *emitter) withGroupKeys(b *block, keys []plan.Item) *block {
 			computed = append(computed, e.item(key))
 		}
 		if t := key.Column.Typ; lower.HasKey(t) {
-			compared = append(compared, e.out.Key(ColumnName(key.Column), t)+" AS "+comparisonKeyName(key.Column))
+			compared = append(compared, e.out.Key(columnName(key.Column), t)+" AS "+comparisonKeyName(key.Column))
 		}
 	}
 	return b.adding(computed...).adding(compared...)
-}
-
-// adding returns an open block with b's columns and more.
-func (b *block) adding(items ...string) *block {
-	b = b.upTo(stageWhere)
-	if len(items) == 0 {
-		return b
-	}
-	if b.from != "" {
-		items = slices.Insert(items, 0, "*")
-	}
-	return b.selecting(items).upTo(stageWhere)
 }

@@ -17,7 +17,7 @@ func (e *emitter) expr(x plan.Expr) string {
 		if sql, ok := e.bound[x]; ok {
 			return sql
 		}
-		return ColumnName(x)
+		return columnName(x)
 	case *plan.Const:
 		return lower.Literal(x.Value, x.Typ)
 	case *plan.Cast:

@@ -62,9 +62,9 @@ func (e *emitter) build(n plan.Node) *block {
 
 func (e *emitter) item(item plan.Item) string {
 	if item.Expr == item.Column {
-		return ColumnName(item.Column)
+		return columnName(item.Column)
 	}
-	return e.expr(item.Expr) + " AS " + ColumnName(item.Column)
+	return e.expr(item.Expr) + " AS " + columnName(item.Column)
 }
 
 func (e *emitter) project(n *plan.Project) *block {
@@ -137,7 +137,7 @@ func hasKeys(columns []*plan.Column) bool {
 func (e *emitter) keys(columns []*plan.Column) []string {
 	keys := make([]string, len(columns))
 	for i, c := range columns {
-		keys[i] = e.out.Key(ColumnName(c), c.Typ)
+		keys[i] = e.out.Key(columnName(c), c.Typ)
 	}
 	return keys
 }

@@ -57,7 +57,7 @@ func (w sinkWriter) scalar(x string, t types.Type, c plan.SinkColumn) string {
 	case t.Kind == types.Time:
 		return "(" + x + " // 1000)"
 	case t.IsTimestamp() && t.Scale == types.MaxTimeScale:
-		nanos := fmt.Sprintf("(CAST(epoch_us(%s) AS HUGEINT) * 1000 + %s)", lower.Micros(x, t), lower.Nanos(x, t))
+		nanos := lower.EpochNanos(x, t)
 		return checked(nanos+" NOT BETWEEN -9223372036854775808 AND 9223372036854775807", nanos, "BIGINT", sqlerr.NumberOutOfRange,
 			"Timestamp '%s' is out of range for nanoseconds, which reach from 1677 to 2262")
 	}
@@ -87,7 +87,7 @@ func (w sinkWriter) nested(x string, t types.Type, c plan.SinkColumn) string {
 			members = append(members, fmt.Sprintf("m%d := %s", i, w.onJSON(x, types.Of(types.Binary), func(j value.JSON) (value.Value, error) {
 				data, err := part(j)
 				if err != nil {
-					return nil, sqlerr.From(err).Code.New("%s%s", w.failure, sqlerr.From(err).Message)
+					return nil, sqlerr.From(err).Prefixed(w.failure)
 				}
 				return data, nil
 			})))

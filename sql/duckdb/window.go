@@ -96,8 +96,7 @@ func inMonths(b plan.Bound) bool {
 
 // epochNanos is a timestamp as a number, to which an offset in nanoseconds can be added.
 func (e *emitter) epochNanos(x plan.Expr) string {
-	t := x.Type()
-	return e.out.Fill(fmt.Sprintf("CAST(epoch_us(%s) AS HUGEINT) * 1000 + %s", lower.Micros("$1", t), lower.Nanos("$1", t)), e.expr(x))
+	return e.out.Fill(lower.EpochNanos("$1", x.Type()), e.expr(x))
 }
 
 var errNanosecondRange = sqlerr.Unsupported(sqlerr.Pos{}, "RANGE frame with an offset in months over timestamps finer than a microsecond")

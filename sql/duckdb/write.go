@@ -63,7 +63,7 @@ type writer struct {
 	from string
 }
 
-func change(column *plan.Column) string { return "changes." + ColumnName(column) }
+func change(column *plan.Column) string { return "changes." + columnName(column) }
 
 func (w *writer) target(step *plan.Step) plan.Native {
 	id := step.Table.Source.(*plan.Native).ID
@@ -93,7 +93,7 @@ func (w *writer) query(write *plan.Write) *plan.Query {
 			if !seen[column] {
 				seen[column] = true
 				project.Items = append(project.Items, plan.Item{Column: column, Expr: column})
-				query.Fields = append(query.Fields, plan.Field{Name: ColumnName(column), Type: column.Typ})
+				query.Fields = append(query.Fields, plan.Field{Name: columnName(column), Type: column.Typ})
 			}
 		}
 	}

@@ -110,7 +110,7 @@ func (s *FileScript) Copy(table *plan.Table, steps []*plan.Step, earlier Earlier
 func sinkItems(c *lower.Context, table *plan.Table, names []string, sink *plan.FileSink) (items, options []string) {
 	for i, column := range table.Columns {
 		if sink.Columns[i].Storage != plan.Omitted {
-			w := sinkWriter{c, fmt.Sprintf("DML operation to table %s failed on column %s with error: ", table.Name, column.Name)}
+			w := sinkWriter{c, table.WriteFailure(i)}
 			items = append(items, fmt.Sprintf("%s AS stored%d", w.stored(names[i], column.Type, sink.Columns[i]), i))
 		}
 	}

@@ -90,7 +90,7 @@ func convertibleTo(to types.Type) Param {
 }
 
 // distinctly makes a call DISTINCT.
-func distinctly(result func(*Call) (types.Type, error)) func(*Call) (types.Type, error) {
+func distinctly(result resultFunc) resultFunc {
 	return func(c *Call) (types.Type, error) {
 		c.Distinct = true
 		return result(c)
@@ -154,7 +154,7 @@ func multisetUnion(_ *Call, arrays []value.JSON) (value.Value, error) {
 	for _, array := range arrays {
 		seen := map[string]int{}
 		for _, element := range array.Elements() {
-			key := string(value.SortKey(element))
+			key := elementKey(element)
 			if seen[key]++; seen[key] > most[key] && element != value.JSONUndefined {
 				most[key]++
 				union = append(union, element)
@@ -185,16 +185,12 @@ func sumArrays(_ *Call, arrays []value.JSON) (value.Value, error) {
 }
 
 func objectOfPairs(_ *Call, pairs []value.JSON) (value.Value, error) {
-	members, seen := make([]value.Member, len(pairs)), map[string]bool{}
+	members := make([]value.Member, len(pairs))
 	for i, pair := range pairs {
 		parts := pair.Elements()
-		key := parts[0].Decode().(string)
-		if seen[key] {
-			return nil, sqlerr.DuplicateKey.New("Duplicate field key '%s'", key)
-		}
-		members[i], seen[key] = value.Member{Key: key, Value: parts[1]}, true
+		members[i] = value.Member{Key: parts[0].Decode().(string), Value: parts[1]}
 	}
-	return value.ObjectOf(members), nil
+	return boxed(distinctObject(members))
 }
 
 func extremeBy(name, extreme, one, two string) Function {
@@ -216,15 +212,5 @@ func extremeBy(name, extreme, one, two string) Function {
 				},
 			},
 		},
-	}
-}
-
-// upTo refuses a call unless its constant argument i, if it has one, is from 1 to most.
-func upTo(i int, most int64, result func(*Call) (types.Type, error)) func(*Call) (types.Type, error) {
-	return func(c *Call) (types.Type, error) {
-		if i < len(c.Args) && (c.Const(i) == nil || intOf(c.Const(i)) < 1 || intOf(c.Const(i)) > most) {
-			return types.Type{}, sqlerr.InvalidStatement.New("argument %d to function %s must be an integer from 1 to %d", i+1, c.Name, most)
-		}
-		return result(c)
 	}
 }

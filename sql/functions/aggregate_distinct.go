@@ -218,10 +218,7 @@ func minHashOf(c *Call, hashes []value.JSON) (value.Value, error) {
 		// Each step of SplitMix64 from a row's hash stands for another hash function.
 		seed := uint64(intOf(hash.Decode()))
 		for i := range least {
-			seed += 0x9e3779b97f4a7c15
-			mixed := (seed ^ seed>>30) * 0xbf58476d1ce4e5b9
-			mixed = (mixed ^ mixed>>27) * 0x94d049bb133111eb
-			least[i] = min(least[i], int64((mixed^mixed>>31)>>1))
+			least[i] = min(least[i], int64(scramble(seed+uint64(i)*splitMixStep)>>1))
 		}
 	}
 	return minHashState(least), nil

@@ -9,7 +9,6 @@ import (
 
 	"github.com/firn-sql/firn/sql/plan"
 	"github.com/firn-sql/firn/sql/sqlerr"
-	"github.com/firn-sql/firn/sql/types"
 	"github.com/firn-sql/firn/sql/value"
 )
 
@@ -177,7 +176,7 @@ type centroid struct {
 
 func floatOf(v value.Value) (float64, bool) {
 	if d, ok := v.(value.Decimal); ok {
-		v, _ = value.Cast(d, d.Type(), types.Of(types.Float), nil)
+		return d.Float64(), true
 	}
 	f, ok := v.(float64)
 	return f, ok

@@ -141,19 +141,15 @@ func variance(name string, aliases []string, doc string, lost int, result string
 }
 
 func varianceOfTotals(c *Call) lower.RowFunc {
-	unit := func(scale int) *big.Int { return new(big.Int).Exp(big.NewInt(10), big.NewInt(int64(scale)), nil) }
-	exact := func(v value.Value) *big.Rat {
-		return new(big.Rat).SetFrac(v.(value.Decimal).Big(), unit(v.(value.Decimal).Scale))
-	}
 	return func(args []value.Value) (value.Value, error) {
 		n, freedom := intOf(args[0]), intOf(args[0])-intOf(args[3])
 		if freedom < 1 {
 			return nil, nil
 		}
-		sum, spread := exact(args[1]), exact(args[2])
+		sum, spread := args[1].(value.Decimal).Rat(), args[2].(value.Decimal).Rat()
 		spread.Sub(spread, sum.Mul(sum, sum).Quo(sum, big.NewRat(n, 1))).Quo(spread, big.NewRat(freedom, 1))
 		// Squares of more than 12 decimals are rounded, which can take a zero below zero.
-		spread.Abs(spread).Mul(spread, new(big.Rat).SetInt(unit(c.Typ.Scale))).Add(spread, big.NewRat(1, 2))
+		spread.Abs(spread).Mul(spread, new(big.Rat).SetInt(value.PowerOfTen(c.Typ.Scale))).Add(spread, big.NewRat(1, 2))
 		return value.DecimalFromBig(new(big.Int).Quo(spread.Num(), spread.Denom()), c.Typ.Scale)
 	}
 }
@@ -213,7 +209,7 @@ func percentile(name, helper, doc, result string) Function {
 			t := key.Expr.Type()
 			chronological := t.Kind == types.Date || t.Kind == types.Time || t.IsTimestamp()
 			if !types.Coercible(t, floatType) && !t.IsInterval() && (helper == continuousPercentile || !chronological) {
-				return nil, argumentTypes(&plan.Call{Name: name, Args: []plan.Expr{key.Expr}})
+				return nil, InvalidArguments(name, key.Expr)
 			}
 			if key.Desc {
 				if fraction = fraction.Neg(); value.Compare(fraction, value.Int(0)) == 0 {

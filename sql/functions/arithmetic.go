@@ -7,12 +7,9 @@ import (
 
 	"github.com/firn-sql/firn/sql/duckdb/lower"
 	"github.com/firn-sql/firn/sql/plan"
-	"github.com/firn-sql/firn/sql/sqlerr"
 	"github.com/firn-sql/firn/sql/types"
 	"github.com/firn-sql/firn/sql/value"
 )
-
-var errDivisionByZero = sqlerr.DivisionByZero.New("Division by zero")
 
 func init() {
 	define("",
@@ -79,7 +76,7 @@ func floatDivision(template string, operation func(a, b float64) float64) Overlo
 		Params: params(float, float), Result: returns(floatType), SQL: native(unlessZeroDivisor(template)),
 		Go: row(func(args []value.Value) (value.Value, error) {
 			if args[1].(float64) == 0 {
-				return nil, errDivisionByZero
+				return nil, value.ErrDivisionByZero
 			}
 			return operation(args[0].(float64), args[1].(float64)), nil
 		}),
@@ -87,7 +84,7 @@ func floatDivision(template string, operation func(a, b float64) float64) Overlo
 }
 
 func unlessZeroDivisor(template string) string {
-	return "CASE WHEN $2 = 0 AND $1 IS NOT NULL THEN " + lower.Raise(errDivisionByZero) + " ELSE " + template + " END"
+	return "CASE WHEN $2 = 0 AND $1 IS NOT NULL THEN " + lower.Raise(value.ErrDivisionByZero) + " ELSE " + template + " END"
 }
 
 // negatedType gives up Narrow, since the least 64-bit integer has no 64-bit negation.
@@ -166,16 +163,16 @@ func divideSQL(l *Lowering) string {
 	}
 	unscaled := func(placeholder string, t types.Type, shift int) string {
 		if t.Scale == 0 {
-			return fmt.Sprintf("(CAST(%s AS BIGINT) * %s)", placeholder, powerOfTen(shift))
+			return fmt.Sprintf("(CAST(%s AS BIGINT) * %s)", placeholder, powerOfTenSQL(shift))
 		}
 		return fmt.Sprintf("(CAST(CAST(%s AS DECIMAL(18,%d)) * %s::DECIMAL(18,0) AS BIGINT) * %s)",
-			placeholder, t.Scale, powerOfTen(t.Scale), powerOfTen(shift-t.Scale))
+			placeholder, t.Scale, powerOfTenSQL(t.Scale), powerOfTenSQL(shift-t.Scale))
 	}
 	below := func(placeholder string, t types.Type, digits int) string {
 		if digits >= t.Precision-t.Scale {
 			return "true"
 		}
-		bound := lower.As("'"+powerOfTen(digits)+"'", t)
+		bound := lower.As("'"+powerOfTenSQL(digits)+"'", t)
 		return fmt.Sprintf("%s < %s AND %[1]s > - %[2]s", placeholder, bound)
 	}
 	dividend, divisor := unscaled("$1", a, shift), unscaled("$2", b, b.Scale)
@@ -188,4 +185,4 @@ func divideSQL(l *Lowering) string {
 	})
 }
 
-func powerOfTen(n int) string { return "1" + strings.Repeat("0", n) }
+func powerOfTenSQL(n int) string { return "1" + strings.Repeat("0", n) }

@@ -78,7 +78,7 @@ func orderSQL(l *Lowering) string {
 	}
 	if !slices.ContainsFunc(l.Args, plan.IsConst) {
 		// One comparison of numbers can drive a range join or an ASOF join.
-		nanos := "(CAST(epoch_us(" + lower.Micros("$1", t) + ") AS HUGEINT) * 1000 + " + lower.Nanos("$1", t) + ")"
+		nanos := lower.EpochNanos("$1", t)
 		return l.Out.Fill(nanos, l.SQL[0]) + " " + l.Name + " " + l.Out.Fill(nanos, l.SQL[1])
 	}
 	// The first bound stands alone, so that a scan can use it.

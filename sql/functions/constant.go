@@ -12,7 +12,7 @@ import (
 // Number returns a numeric literal, whose type has just the digits that it needs.
 func Number(d value.Decimal) *plan.Const {
 	d = d.Trim()
-	return &plan.Const{Value: d, Typ: types.NumberOf(max(d.Digits(), d.Scale+1), d.Scale)}
+	return &plan.Const{Value: d, Typ: d.Type()}
 }
 
 // Text returns a string literal.

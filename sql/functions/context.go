@@ -1,8 +1,15 @@
 package functions
 
 import (
+	"github.com/firn-sql/firn/sql/duckdb/lower"
 	"github.com/firn-sql/firn/sql/types"
+	"github.com/firn-sql/firn/sql/value"
 )
+
+// host is the Go of an overload that the server answers.
+func host(c *Call) lower.RowFunc {
+	return func(args []value.Value) (value.Value, error) { return c.Env.Host.Call(c.Name, args) }
+}
 
 // hosted is the one overload of a function that the server answers.
 func hosted(result types.Type, list ...Param) []Overload {
@@ -64,20 +71,14 @@ func init() {
 			Overloads: hosted(textType, text, text, boolean.or(false)),
 		},
 	)
-	define("System",
+
+	define("Context",
+		contextText("CURRENT_TRANSACTION", "The id of the open transaction, or NULL.", "", "NULL"),
+		contextText("LAST_TRANSACTION", "The id of the session's last transaction that BEGIN or AUTOCOMMIT = FALSE began, or NULL.", "", "NULL"),
 		Function{
-			Name: "SYSTEM$CANCEL_QUERY", Args: "id", Doc: "Stops one of the user's running statements.",
-			Examples:  []Example{{"SYSTEM$CANCEL_QUERY('none')", "Identified SQL statement is not currently executing."}},
-			Overloads: acting(text),
-		},
-		Function{
-			Name: "SYSTEM$CANCEL_ALL_QUERIES", Args: "session", Doc: "Stops the running statements of one of the user's sessions.",
-			Examples: []Example{{"SYSTEM$CANCEL_ALL_QUERIES(0)", "0 cancelled."}}, Overloads: acting(integer),
-		},
-		Function{
-			Name: "SYSTEM$WAIT", Args: "amount [, unit]", Doc: "Waits for some SECONDS, or for another unit from DAYS to NANOSECONDS.",
-			Examples:  []Example{{"SYSTEM$WAIT(2, 'MILLISECONDS')", "waited 2 milliseconds"}},
-			Overloads: acting(integer, text.or("SECONDS")),
+			Name: "SYSTEM$ABORT_TRANSACTION", Args: "id", Doc: "Rolls back one of the user's transactions that is between statements.",
+			Examples:  []Example{{"SYSTEM$ABORT_TRANSACTION(7)", "Could not abort txn: 7"}},
+			Overloads: acting(integer),
 		},
 	)
 }

@@ -11,8 +11,6 @@ import (
 	"github.com/firn-sql/firn/sql/value"
 )
 
-const conversionFamily = "Conversion"
-
 // formatModel is a format argument. Nothing converts to it, so a number in its place is a scale or a precision.
 var formatModel = only(types.Varchar)
 
@@ -185,7 +183,7 @@ func formattedConversion(k types.Kind, read textReader) func(try bool) []Overloa
 }
 
 // byFormat is the overload on text and a format. With try, bad text gives NULL, but a bad format still fails.
-func byFormat(result func(*Call) (types.Type, error), read textReader, try bool, more ...Param) Overload {
+func byFormat(result resultFunc, read textReader, try bool, more ...Param) Overload {
 	source := text
 	if try {
 		source = only(types.Varchar)
@@ -258,8 +256,8 @@ func epochSQL(l *Lowering) string {
 	if !l.Typ.FitsMicros() || l.ArgType(0).Scale > 0 {
 		return ""
 	}
-	limit := fmt.Sprint(value.MaxEpochSeconds) + powerOfTen(l.Typ.Scale)[1:]
-	return nativeWhere("$1 BETWEEN -"+limit+" AND "+limit, "make_timestamp(CAST($1 AS BIGINT) * "+powerOfTen(6-l.Typ.Scale)+")")(l)
+	limit := fmt.Sprint(value.MaxEpochSeconds) + powerOfTenSQL(l.Typ.Scale)[1:]
+	return nativeWhere("$1 BETWEEN -"+limit+" AND "+limit, "make_timestamp(CAST($1 AS BIGINT) * "+powerOfTenSQL(6-l.Typ.Scale)+")")(l)
 }
 
 func printNumber(args []value.Value) (value.Value, error) {

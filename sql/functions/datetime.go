@@ -13,8 +13,6 @@ import (
 	"github.com/firn-sql/firn/sql/value"
 )
 
-const dateTimeFamily = "Date and time"
-
 var (
 	// partName is the name of a date or time part, which Call.part reads.
 	partName = only(types.Varchar).constant()
@@ -188,8 +186,8 @@ func init() {
 	)
 }
 
-// exactly returns a timestamp or TIME of scale 9, narrowed if its values are whole microseconds.
-func exactly(k types.Kind, micros bool) types.Type {
+// nanosecondType returns a timestamp or TIME of scale 9, narrowed if its values are whole microseconds.
+func nanosecondType(k types.Kind, micros bool) types.Type {
 	if micros {
 		return types.Of(k).Narrowed()
 	}
@@ -201,10 +199,10 @@ func dateAddType(c *Call) (types.Type, error) {
 		return types.Type{}, err
 	}
 	if c.ArgType(2).Kind == types.Date && c.part(0).IsClockUnit() {
-		c.Args[2] = c.Env.Convert(c.Args[2], exactly(types.TimestampNTZ, true))
+		c.Args[2] = c.Env.Convert(c.Args[2], nanosecondType(types.TimestampNTZ, true))
 	}
 	t := c.ArgType(2)
-	return exactly(t.Kind, t.FitsMicros() && c.part(0) != calendar.Nanosecond), nil
+	return nanosecondType(t.Kind, t.FitsMicros() && c.part(0) != calendar.Nanosecond), nil
 }
 
 // unifyTemporal brings two arguments to one kind. Text takes the kind of what it meets, but keeps its time of day beside a DATE.
@@ -226,7 +224,7 @@ func unifyTemporal(c *Call, i, j int) error {
 	}
 	for _, at := range []int{i, j} {
 		if t := c.ArgType(at); t.Kind != common {
-			c.Args[at] = c.Env.Convert(c.Args[at], exactly(common, t.Kind == types.Date || t.FitsMicros()))
+			c.Args[at] = c.Env.Convert(c.Args[at], nanosecondType(common, t.Kind == types.Date || t.FitsMicros()))
 		}
 	}
 	return nil
@@ -287,7 +285,7 @@ func weekdaySearch(find func(value.Date, time.Weekday) value.Date) []Overload {
 }
 
 func wallConversionType(c *Call) (types.Type, error) {
-	t := exactly(types.TimestampNTZ, c.ArgType(2).FitsMicros())
+	t := nanosecondType(types.TimestampNTZ, c.ArgType(2).FitsMicros())
 	c.Args[2] = c.Env.Convert(c.Args[2], t)
 	return t, nil
 }

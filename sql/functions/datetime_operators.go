@@ -108,9 +108,9 @@ func addConstantDayTime(c *Call) (plan.Expr, error) {
 
 func addDayTimeType(c *Call) (types.Type, error) {
 	if c.ArgType(0).Kind == types.Date {
-		c.Args[0] = c.Env.Convert(c.Args[0], exactly(types.TimestampNTZ, true))
+		c.Args[0] = c.Env.Convert(c.Args[0], nanosecondType(types.TimestampNTZ, true))
 	}
-	return exactly(c.ArgType(0).Kind, c.ArgType(0).FitsMicros() && c.ArgType(1).Scale <= 6), nil
+	return nanosecondType(c.ArgType(0).Kind, c.ArgType(0).FitsMicros() && c.ArgType(1).Scale <= 6), nil
 }
 
 func addDayTime(c *Call) lower.RowFunc {
@@ -122,39 +122,4 @@ func addDayTime(c *Call) lower.RowFunc {
 		}
 		return calendar.Add(moved, calendar.Nanosecond, nanos, c.Env.Settings)
 	}
-}
-
-func init() {
-	define("",
-		Function{Name: "amount of interval", Overloads: []Overload{{
-			Params: params(interval), SQL: native("$1"), Go: pure1(value.IntervalAmount),
-			Result: func(c *Call) (types.Type, error) {
-				if c.ArgType(0).Kind == types.IntervalYearMonth {
-					return countType, nil
-				}
-				return types.NumberOf(types.MaxPrecision, types.MaxTimeScale), nil
-			},
-		}}},
-		// The second argument is a NULL of the interval's type.
-		Function{Name: "interval of amount", Overloads: []Overload{{
-			Params: params(number, interval), Result: like(1), SeesNulls: true,
-			Go: func(c *Call) lower.RowFunc {
-				return func(args []value.Value) (value.Value, error) {
-					if args[0] == nil {
-						return nil, nil
-					}
-					return value.IntervalOf(args[0].(value.Decimal), c.Typ)
-				}
-			},
-		}}},
-	)
-}
-
-// intervalAggregate is an aggregate's overload on intervals: the same aggregate of their months or seconds.
-func intervalAggregate(more ...Param) Overload {
-	return Overload{Params: append(params(interval), more...), Rewrite: func(c *Call) (plan.Expr, error) {
-		result := &plan.Const{Typ: types.Of(c.ArgType(0).Kind)}
-		c.Args[0] = c.apply("amount of interval", c.Args[0])
-		return c.apply("interval of amount", c.aggregate(c.Name, c.Args...), result), nil
-	}}
 }

@@ -7,7 +7,6 @@ import (
 	"github.com/firn-sql/firn/sql/calendar"
 	"github.com/firn-sql/firn/sql/duckdb/lower"
 	"github.com/firn-sql/firn/sql/plan"
-	"github.com/firn-sql/firn/sql/sqlerr"
 	"github.com/firn-sql/firn/sql/types"
 	"github.com/firn-sql/firn/sql/value"
 )
@@ -87,7 +86,9 @@ func init() {
 			Examples: []Example{{"TIMESTAMP_NTZ_FROM_PARTS('2033-01-02'::DATE, '14:25'::TIME)", "2033-01-02 14:25:00"}},
 			Overloads: []Overload{timestampFromParts(types.TimestampNTZ), {
 				Params: params(date, clock),
-				Result: func(c *Call) (types.Type, error) { return exactly(types.TimestampNTZ, c.ArgType(1).Scale <= 6), nil },
+				Result: func(c *Call) (types.Type, error) {
+					return nanosecondType(types.TimestampNTZ, c.ArgType(1).Scale <= 6), nil
+				},
 				Go: row(func(args []value.Value) (value.Value, error) {
 					midnight := args[0].(value.Date).Time()
 					return value.TimestampOf(types.TimestampNTZ, midnight.Add(time.Duration(args[1].(value.Time)))), nil
@@ -110,13 +111,6 @@ func init() {
 		},
 	)
 
-	define("Context",
-		currentTime("CURRENT_DATE", types.Date, "Today's date in the session's zone."),
-		currentTime("CURRENT_TIME", types.Time, "The time of day in the session's zone when the statement started.", "LOCALTIME"),
-		currentTime("CURRENT_TIMESTAMP", types.TimestampLTZ, "When the statement started.", "LOCALTIMESTAMP"),
-		currentTime("GETDATE", types.TimestampLTZ, "When the statement started.", "SYSTIMESTAMP"),
-		currentTime("SYSDATE", types.TimestampNTZ, "When the statement started, in UTC."),
-	)
 }
 
 // partFunction is DATE_PART for one part. Its example is that part of a Sunday in a year's first days.
@@ -163,7 +157,7 @@ func timestampFromParts(k types.Kind, last ...Param) Overload {
 	}
 	return Overload{
 		Params: append(params(integer, integer, integer, integer, integer, integer), last...), Go: fromParts,
-		Result: func(c *Call) (types.Type, error) { return exactly(k, len(c.Args) == 6), nil },
+		Result: func(c *Call) (types.Type, error) { return nanosecondType(k, len(c.Args) == 6), nil },
 	}
 }
 
@@ -192,36 +186,4 @@ func timeFromParts(c *Call) lower.RowFunc {
 		}
 		return result, nil
 	}
-}
-
-// currentTime is a constant for the whole statement, and like Snowflake's it counts milliseconds.
-func currentTime(name string, k types.Kind, doc string, aliases ...string) Function {
-	f := Function{Name: name, Aliases: aliases, Doc: doc, Examples: []Example{{name + "() = " + name + "()", "true"}}}
-	var digits []Param
-	if strings.HasPrefix(name, "CURRENT_TIME") {
-		f.Args, digits = "[digits]", params(integer.constant().optional())
-	}
-	f.Overloads = []Overload{{Params: digits, Rewrite: func(c *Call) (plan.Expr, error) {
-		now, t := c.Env.Now.Truncate(time.Millisecond).In(c.Env.Zone), types.Of(k)
-		if k == types.TimestampNTZ {
-			now = now.UTC()
-		}
-		if len(c.Args) > 0 {
-			var err error
-			if t.Scale, err = c.sizeArgument(0, "precision", 0, types.MaxTimeScale); err != nil {
-				return nil, err
-			}
-		}
-		return c.cast(&plan.Const{Value: value.FromClock(k, now), Typ: types.Of(k)}, t), nil
-	}}}
-	return f
-}
-
-// sizeArgument returns constant argument i, which is a precision or a scale.
-func (c *Call) sizeArgument(i int, what string, least, most int) (int, error) {
-	if n := c.Const(i); n != nil && int64(least) <= intOf(n) && intOf(n) <= int64(most) {
-		return int(intOf(n)), nil
-	}
-	return 0, sqlerr.InvalidOptionValue.New("Invalid %s %s for function %s: it must be from %d to %d",
-		what, value.Format(c.Const(i), c.ArgType(i), c.Env.Settings), c.Name, least, most)
 }

@@ -114,9 +114,11 @@ func rowSequence(bytes, digits int) Function {
 	}
 }
 
+const splitMixStep = 0x9E3779B97F4A7C15
+
 // scramble is SplitMix64's mixing step: neighbouring inputs give unrelated outputs.
 func scramble(x uint64) uint64 {
-	x += 0x9E3779B97F4A7C15
+	x += splitMixStep
 	x = (x ^ x>>30) * 0xBF58476D1CE4E5B9
 	x = (x ^ x>>27) * 0x94D049BB133111EB
 	return x ^ x>>31

@@ -23,7 +23,7 @@ func init() {
 				SQL: func(l *Lowering) string {
 					kept := fmt.Sprintf("list_filter(%s, lambda %s: %s)", l.lambdaInputs(), l.LambdaParams[0], l.SQL[1])
 					name := l.Out.Name()
-					return arrayFromList(kept, name, l.Out.ToJSON(name, elementType(l.ArgType(0))))
+					return arrayFromList(kept, name, l.Out.ToJSON(name, l.ArgType(0).Element()))
 				},
 			}},
 		},
@@ -56,24 +56,17 @@ func init() {
 // lambda returns the call's last argument.
 func (c *Call) lambda() *plan.Lambda { return c.Args[len(c.Args)-1].(*plan.Lambda) }
 
-func elementType(array types.Type) types.Type {
-	if array.Elem != nil {
-		return *array.Elem
-	}
-	return variantType
-}
-
 func elementParameter(args []plan.Expr) []types.Type {
 	if len(args) == 0 {
 		return []types.Type{variantType}
 	}
-	return []types.Type{elementType(args[0].Type())}
+	return []types.Type{args[0].Type().Element()}
 }
 
 // lambdaInputs returns the first argument's elements as a DuckDB list of their own type.
 func (l *Lowering) lambdaInputs() string {
 	name := l.Out.Name()
-	element := l.Out.Cast("nullif(coalesce(CAST("+name+" AS VARCHAR), 'null'), "+undefinedSQL+")", variantType, elementType(l.ArgType(0)))
+	element := l.Out.Cast("nullif(coalesce(CAST("+name+" AS VARCHAR), 'null'), "+undefinedSQL+")", variantType, l.ArgType(0).Element())
 	// The cast gives a type to the elements of a constant NULL.
 	return fmt.Sprintf("list_transform(CAST(json_extract(%s, '$[*]') AS JSON[]), lambda %s: %s)", l.SQL[0], name, element)
 }

@@ -187,14 +187,12 @@ func nullAsJSON(j value.JSON) value.JSON {
 	return j
 }
 
-func duplicateKey(key string) error { return sqlerr.DuplicateKey.New("Duplicate field key '%s'", key) }
-
 // distinctObject is value.ObjectOf for members whose keys may clash.
 func distinctObject(members []value.Member) (value.JSON, error) {
 	built := value.ObjectOf(members)
 	for i := 1; i < len(members); i++ {
 		if members[i].Key == members[i-1].Key {
-			return "", duplicateKey(members[i].Key)
+			return "", sqlerr.DuplicateKey.New("Duplicate field key '%s'", members[i].Key)
 		}
 	}
 	return built, nil

@@ -14,8 +14,6 @@ import (
 	"github.com/firn-sql/firn/sql/value"
 )
 
-const jsonFamily = "Semi-structured"
-
 // container is anything that has members, structured or not.
 var container = only(types.Variant, types.Object, types.Array, types.Map)
 
@@ -38,7 +36,7 @@ func init() {
 					key, _ := c.Const(1).(string)
 					fields := c.ArgType(0).Fields
 					i := slices.IndexFunc(fields, func(f types.Field) bool { return strings.EqualFold(f.Name, key) })
-					if i < 0 || fieldIndex(fields, key) >= 0 {
+					if i < 0 || types.FieldIndex(fields, key) >= 0 {
 						return nil, nil
 					}
 					return c.apply("GET", c.Args[0], Text(fields[i].Name)), nil
@@ -69,10 +67,6 @@ func init() {
 	)
 }
 
-func fieldIndex(fields []types.Field, name string) int {
-	return slices.IndexFunc(fields, func(f types.Field) bool { return f.Name == name })
-}
-
 func noSuchField(c *Call, key any) error {
 	return sqlerr.NoSuchField.New("Function %s: expected structured object to contain field %v but it did not.", c.Name, key)
 }
@@ -101,7 +95,7 @@ func memberResult(c *Call) (types.Type, error) {
 	if err != nil {
 		return t, err
 	}
-	if i := fieldIndex(t.Fields, key); i >= 0 {
+	if i := types.FieldIndex(t.Fields, key); i >= 0 {
 		return t.Fields[i].Type, nil
 	}
 	return t, noSuchField(c, key)

@@ -6,7 +6,6 @@ import (
 	"github.com/firn-sql/firn/sql/duckdb/lower"
 	"github.com/firn-sql/firn/sql/plan"
 	"github.com/firn-sql/firn/sql/types"
-	"github.com/firn-sql/firn/sql/value"
 )
 
 // Lowering is a call on its way to DuckDB SQL.
@@ -103,12 +102,13 @@ func nativeAgg(name string) func(*Lowering) string {
 	return func(l *Lowering) string { return l.agg(name, l.SQL...) }
 }
 
-// row is the Go of an overload that needs nothing but its arguments' values.
-func row(f lower.RowFunc) func(*Call) lower.RowFunc {
-	return func(*Call) lower.RowFunc { return f }
-}
-
-// host is the Go of an overload that the server answers.
-func host(c *Call) lower.RowFunc {
-	return func(args []value.Value) (value.Value, error) { return c.Env.Host.Call(c.Name, args) }
+// nativeWhere is the SQL of an overload whose template is exact for the rows
+// that meet a condition. Go takes the others, and so every failure.
+func nativeWhere(condition, template string) func(*Lowering) string {
+	return func(l *Lowering) string {
+		return l.Out.Let(l.SQL, func(x []string) string {
+			return "CASE WHEN " + l.Out.Fill(condition, x...) + " THEN " + lower.As(l.Out.Fill(template, x...), l.Typ) +
+				" ELSE " + l.inGo(x...) + " END"
+		})
+	}
 }

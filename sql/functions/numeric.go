@@ -221,7 +221,7 @@ func widthBucket(args []value.Value) (value.Value, error) {
 	var exact [3]*big.Rat
 	for i := range exact {
 		if d, ok := args[i].(value.Decimal); ok {
-			exact[i] = new(big.Rat).SetFrac(d.Big(), bigPowerOfTen(d.Scale))
+			exact[i] = d.Rat()
 		} else if exact[i] = new(big.Rat).SetFloat64(args[i].(float64)); exact[i] == nil {
 			return nil, invalidParameter(args[i], "WIDTH_BUCKET takes finite numbers")
 		}

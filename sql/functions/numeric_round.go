@@ -13,8 +13,6 @@ import (
 	"github.com/firn-sql/firn/sql/value"
 )
 
-const numericFamily = "Numeric"
-
 // roundingMode is one way to drop digits.
 type roundingMode struct {
 	// native is DuckDB's function, if it has one.
@@ -118,22 +116,18 @@ func (m roundingMode) sql(l *Lowering) string {
 	return ""
 }
 
-func bigPowerOfTen(n int) *big.Int {
-	return new(big.Int).Exp(big.NewInt(10), big.NewInt(int64(n)), nil)
-}
-
 // decimal rounds d at a scale, and returns it at the result's scale.
 func (m roundingMode) decimal(d value.Decimal, scale int64, resultScale int) (value.Decimal, error) {
 	if scale >= int64(d.Scale) {
 		return d, nil
 	}
 	kept := int(max(scale, -types.MaxPrecision-1))
-	unit := bigPowerOfTen(d.Scale - kept)
+	unit := value.PowerOfTen(d.Scale - kept)
 	quotient, dropped := new(big.Int).QuoRem(d.Big(), unit, new(big.Int))
 	if dropped.Sign() != 0 && m.away(d.Sign() < 0, quotient.Bit(0) == 1, dropped.Lsh(dropped, 1).CmpAbs(unit)) {
 		quotient.Add(quotient, big.NewInt(int64(d.Sign())))
 	}
-	return value.DecimalFromBig(quotient.Mul(quotient, bigPowerOfTen(resultScale-kept)), resultScale)
+	return value.DecimalFromBig(quotient.Mul(quotient, value.PowerOfTen(resultScale-kept)), resultScale)
 }
 
 func (m roundingMode) double(x float64, scale int64) float64 {

@@ -102,7 +102,7 @@ func (c *Call) withField(t types.Type, i int) (types.Type, error) {
 	if err != nil {
 		return t, err
 	}
-	if fieldIndex(t.Fields, name) >= 0 {
+	if types.FieldIndex(t.Fields, name) >= 0 {
 		return t, sqlerr.FieldExists.New("Function %s: expected structured object to not contain field %s but it did.", c.Name, name)
 	}
 	member, err := c.memberType(c.ArgType(i + 1))
@@ -135,7 +135,7 @@ func insertedObjectType(c *Call) (types.Type, error) {
 	if err != nil {
 		return t, err
 	}
-	i := fieldIndex(t.Fields, name)
+	i := types.FieldIndex(t.Fields, name)
 	if i < 0 {
 		return t, noSuchField(c, name)
 	}
@@ -173,10 +173,10 @@ func selectedObjectType(keep bool) resultFunc {
 			name, err := c.fieldName(i)
 			if err != nil {
 				return t, err
-			} else if fieldIndex(t.Fields, name) < 0 {
+			} else if types.FieldIndex(t.Fields, name) < 0 {
 				return t, noSuchField(c, name)
 			}
-			if at := fieldIndex(left, name); at >= 0 {
+			if at := types.FieldIndex(left, name); at >= 0 {
 				picked = append(picked, left[at])
 				left = slices.Delete(left, at, at+1)
 			}

@@ -170,11 +170,11 @@ func (p Param) named(name string) Param {
 }
 
 // returns is the Result of an overload with one result type.
-func returns(t types.Type) func(*Call) (types.Type, error) {
+func returns(t types.Type) resultFunc {
 	return func(*Call) (types.Type, error) { return t, nil }
 }
 
 // like is the Result of an overload that returns the type of its argument i.
-func like(i int) func(*Call) (types.Type, error) {
+func like(i int) resultFunc {
 	return func(c *Call) (types.Type, error) { return c.ArgType(i), nil }
 }

@@ -57,7 +57,7 @@ var regexpToken = regexp.MustCompile(`(?s)\\x\{\w*\}|\\x..|\\[0-7]{1,3}|\\.|\[\^
 // translatePOSIX respells a POSIX pattern in the Perl syntax of Go and DuckDB. POSIX
 // has no (?...) groups, and reads a second quantifier as repeating the first: *? is greedy.
 func translatePOSIX(pattern string) (string, error) {
-	out := ""
+	var out []byte
 	var groups []int
 	atom, quantified := -1, false
 	for _, token := range regexpToken.FindAllString(pattern, -1) {
@@ -66,7 +66,7 @@ func translatePOSIX(pattern string) (string, error) {
 		case isQuantifier && atom < 0:
 			return "", &syntax.Error{Code: "no argument for repetition operator", Expr: token}
 		case isQuantifier && quantified:
-			out = out[:atom] + "(?:" + out[atom:] + ")"
+			out = append(slices.Insert(out, atom, []byte("(?:")...), ')')
 		case isQuantifier:
 		case token == "(":
 			groups, atom = append(groups, len(out)), -1
@@ -79,9 +79,9 @@ func translatePOSIX(pattern string) (string, error) {
 		default:
 			atom = len(out)
 		}
-		out, quantified = out+token, isQuantifier
+		out, quantified = append(out, token...), isQuantifier
 	}
-	return out, nil
+	return string(out), nil
 }
 
 // matchesWhole relies on the longest match: if any match is the whole text, that one is found.

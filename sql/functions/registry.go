@@ -106,6 +106,9 @@ const (
 	NestedWindows
 )
 
+// resultFunc is an Overload's Result.
+type resultFunc = func(*Call) (types.Type, error)
+
 // Overload is one signature of a function. Of those that accept a call, the one
 // that needs the least far-fetched conversions is chosen, and the first of equals.
 type Overload struct {
@@ -164,6 +167,15 @@ func (e *Env) NewColumn(t types.Type) *plan.Column {
 type Host interface {
 	Call(function string, args []value.Value) (value.Value, error)
 }
+
+// The families that are defined in several files.
+const (
+	conversionFamily = "Conversion"
+	dateTimeFamily   = "Date and time"
+	jsonFamily       = "Semi-structured"
+	numericFamily    = "Numeric"
+	stringFamily     = "String and binary"
+)
 
 var registry = map[string]*Function{}
 

@@ -7,57 +7,7 @@ import (
 	"github.com/firn-sql/firn/sql/plan"
 	"github.com/firn-sql/firn/sql/sqlerr"
 	"github.com/firn-sql/firn/sql/types"
-	"github.com/firn-sql/firn/sql/value"
 )
-
-// Call is a call whose overload is chosen and whose arguments are converted.
-type Call struct {
-	*plan.Call
-	Env *Env
-	// err is the first failure of apply and its kin, which Resolve reports.
-	err error
-}
-
-// ArgType returns the type of argument i.
-func (c *Call) ArgType(i int) types.Type { return c.Args[i].Type() }
-
-// Const returns argument i's value, or nil if it is absent, NULL or not a constant.
-func (c *Call) Const(i int) value.Value {
-	if i >= len(c.Args) {
-		return nil
-	}
-	return constant(c.Args[i])
-}
-
-// apply calls another function, for a Rewrite.
-func (c *Call) apply(name string, args ...plan.Expr) plan.Expr {
-	return c.keep(c.Env.Apply(name, args...))
-}
-
-// aggregate is apply for an aggregate or window function, with this call's clauses.
-func (c *Call) aggregate(name string, args ...plan.Expr) plan.Expr {
-	return c.keep(c.Env.Resolve(&plan.Call{Name: name, Args: args, Distinct: c.Distinct, Over: c.Over}, nil))
-}
-
-// cast is CAST, for a Rewrite.
-func (c *Call) cast(arg plan.Expr, to types.Type) plan.Expr {
-	return c.keep(c.Env.Cast(arg, to, false))
-}
-
-// iff is CASE WHEN cond THEN then ELSE otherwise END, for a Rewrite.
-func (c *Call) iff(cond, then, otherwise plan.Expr) plan.Expr {
-	return c.keep(c.Env.Case([]plan.When{{Cond: cond, Then: then}}, otherwise))
-}
-
-func (c *Call) keep(e plan.Expr, err error) plan.Expr {
-	if err == nil {
-		return e
-	}
-	if c.err == nil {
-		c.err = err
-	}
-	return Null()
-}
 
 // Apply resolves a plain call of a function or an operator.
 func (e *Env) Apply(name string, args ...plan.Expr) (plan.Expr, error) {
@@ -152,12 +102,15 @@ func (e *Env) choose(f *Function, call *plan.Call, names []string) error {
 	return f.Overloads[call.Overload].convert(call, e)
 }
 
-func argumentTypes(call *plan.Call) error {
-	names := make([]string, len(call.Args))
-	for i, arg := range call.Args {
+func argumentTypes(call *plan.Call) error { return InvalidArguments(call.Name, call.Args...) }
+
+// InvalidArguments is the error for arguments that suit no signature of a function.
+func InvalidArguments(function string, args ...plan.Expr) error {
+	names := make([]string, len(args))
+	for i, arg := range args {
 		names[i] = arg.Type().String()
 	}
-	return sqlerr.ArgumentTypes.New("Invalid argument types for function '%s': (%s)", call.Name, strings.Join(names, ", "))
+	return sqlerr.ArgumentTypes.New("Invalid argument types for function '%s': (%s)", function, strings.Join(names, ", "))
 }
 
 func (f *Function) arityError(call *plan.Call, names []string) error {

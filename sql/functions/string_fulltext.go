@@ -47,7 +47,7 @@ func searchedTexts(c *Call) (plan.Expr, error) {
 		}
 	}
 	if texts == nil {
-		return nil, argumentTypes(&plan.Call{Name: "SEARCH", Args: c.Args})
+		return nil, InvalidArguments("SEARCH", c.Args...)
 	}
 	return c.apply("ARRAY_CONSTRUCT_STRUCTURED", texts...), nil
 }

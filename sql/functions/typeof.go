@@ -1,6 +1,8 @@
 package functions
 
 import (
+	"fmt"
+
 	"github.com/firn-sql/firn/sql/plan"
 	"github.com/firn-sql/firn/sql/types"
 	"github.com/firn-sql/firn/sql/value"
@@ -48,13 +50,11 @@ func integerStorage(precision int, known value.Value) string {
 	number, isKnown := known.(value.Decimal)
 	number.Scale = 0
 	unscaled, fits := number.Int64()
-	for _, size := range []struct {
-		name         string
-		bits, digits int
-	}{{"SB1", 8, 2}, {"SB2", 16, 4}, {"SB4", 32, 9}, {"SB8", 64, 18}} {
-		if sign := unscaled >> (size.bits - 1); precision <= size.digits || isKnown && fits && (sign == 0 || sign == -1) {
-			return size.name
+	size := 1
+	for ; size < types.StorageBytes(precision); size *= 2 {
+		if sign := unscaled >> (8*size - 1); isKnown && fits && (sign == 0 || sign == -1) {
+			break
 		}
 	}
-	return "SB16"
+	return fmt.Sprint("SB", size)
 }

@@ -1,6 +1,8 @@
 package functions
 
 import (
+	"math"
+
 	"github.com/firn-sql/firn/sql/plan"
 	"github.com/firn-sql/firn/sql/sqlerr"
 	"github.com/firn-sql/firn/sql/types"
@@ -23,7 +25,7 @@ func init() {
 		Function{
 			Name: "NTILE", Kind: Window, Takes: NeedsOrder, Args: "buckets", Doc: "The row's bucket, when rows are dealt in order into buckets of equal size.",
 			Examples:  []Example{{"NTILE(2)" + laps, "1; 1; 2; 2"}},
-			Overloads: []Overload{{Params: params(integer.constant()), Result: positiveArgument(0, returns(countType)), SQL: nativeAgg("ntile")}},
+			Overloads: []Overload{{Params: params(integer.constant()), Result: upTo(0, math.MaxInt64, returns(countType)), SQL: nativeAgg("ntile")}},
 		},
 		neighbour("LAG", "The value in an earlier row.", "NULL; 10; 20; 20"),
 		neighbour("LEAD", "The value in a later row.", "20; 20; 40; NULL"),
@@ -34,7 +36,7 @@ func init() {
 			Doc:      "The nth value of the frame, which by default is the whole partition.",
 			Examples: []Example{{"NTH_VALUE(n, 4) FROM LAST" + laps, "10; 10; 10; 10"}},
 			Overloads: []Overload{{
-				Params: params(anything, integer.constant()), Result: positiveArgument(1, overWholePartition), SQL: nativeAgg("nth_value"),
+				Params: params(anything, integer.constant()), Result: upTo(1, math.MaxInt64, overWholePartition), SQL: nativeAgg("nth_value"),
 			}},
 		},
 	)
@@ -81,16 +83,6 @@ func overWholePartition(c *Call) (types.Type, error) {
 	}
 	c.Over, c.FromLast = &over, false
 	return c.ArgType(0), nil
-}
-
-// positiveArgument refuses a call unless its constant argument i is above zero.
-func positiveArgument(i int, result func(*Call) (types.Type, error)) func(*Call) (types.Type, error) {
-	return func(c *Call) (types.Type, error) {
-		if c.Const(i) == nil || intOf(c.Const(i)) < 1 {
-			return types.Type{}, sqlerr.InvalidStatement.New("argument %d to function %s must be a positive integer", i+1, c.Name)
-		}
-		return result(c)
-	}
 }
 
 // checkFrame refuses a window whose frame the function cannot have.

@@ -39,6 +39,8 @@ type parser struct {
 	depth, height int
 	// binds counts the ? marks so far.
 	binds int
+	// highest is the answer of highestPosition, once it has been asked.
+	highest *int
 	// inConnectBy makes PRIOR an operator; inIceberg admits Iceberg's type names.
 	inConnectBy, inIceberg bool
 	// intoDepth is the depth at which an INTO clause may come: that of a statement directly in a block.

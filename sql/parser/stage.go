@@ -47,7 +47,7 @@ func (p *parser) location() ast.Expr {
 }
 
 func (p *parser) stageRef() *ast.StageRef {
-	ref := &ast.StageRef{Loc: p.loc(), Location: p.location()}
+	ref := &ast.StageRef{Loc: p.loc(), Location: p.location(), Width: p.highestPosition()}
 	if p.at("(") && p.ahead(2, "=>") {
 		parenList(p, func() bool {
 			name := p.expectKind(tokenWord)
@@ -56,13 +56,21 @@ func (p *parser) stageRef() *ast.StageRef {
 			return true
 		})
 	}
-	for _, t := range p.tokens {
-		if t.kind == tokenPosition {
-			n, _ := strconv.Atoi(t.value) // one that is too long fails where it stands
-			ref.Width = max(ref.Width, n)
+	return ref
+}
+
+// highestPosition returns the greatest n of any $n in the text.
+func (p *parser) highestPosition() int {
+	if p.highest == nil {
+		p.highest = new(0)
+		for _, t := range p.tokens {
+			if t.kind == tokenPosition {
+				n, _ := strconv.Atoi(t.value) // one that is too long fails where it stands
+				*p.highest = max(*p.highest, n)
+			}
 		}
 	}
-	return ref
+	return *p.highest
 }
 
 // stageStatement reads PUT, GET, LIST or REMOVE.

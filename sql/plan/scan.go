@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"fmt"
 	"iter"
 
 	"github.com/firn-sql/firn/sql/types"
@@ -18,6 +19,11 @@ type Table struct {
 	IgnoreCase bool
 	// Handle is the catalog's own record of the table. The compiler never looks inside.
 	Handle any
+}
+
+// WriteFailure heads the message of a value that a column does not take.
+func (t *Table) WriteFailure(ordinal int) string {
+	return fmt.Sprintf("DML operation to table %s failed on column %s with error: ", t.Name, t.Columns[ordinal].Name)
 }
 
 // TableColumn is one column of a Table.

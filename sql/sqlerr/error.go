@@ -25,6 +25,9 @@ type Code struct {
 	Compilation bool
 }
 
+func compilation(number int, state string) Code { return Code{number, state, true} }
+func execution(number int, state string) Code   { return Code{number, state, false} }
+
 // String returns the six digits that drivers expect.
 func (c Code) String() string { return fmt.Sprintf("%06d", c.Number) }
 
@@ -74,6 +77,11 @@ func Unsupported(pos Pos, feature string, args ...any) *Error {
 	return UnsupportedFeature.At(pos, "Unsupported feature '%s'.", fmt.Sprintf(feature, args...))
 }
 
+// NestedTooDeeply refuses a statement whose tree is too high to walk safely.
+func NestedTooDeeply(pos Pos) *Error {
+	return InvalidStatement.At(pos, "The statement is nested too deeply.")
+}
+
 // From returns err as an *Error. An error of no known kind becomes Internal.
 func From(err error) *Error {
 	var e *Error
@@ -95,4 +103,26 @@ func Locate(err error, pos Pos) error {
 		return &Error{Code: e.Code, Message: e.Message, Pos: pos}
 	}
 	return err
+}
+
+// Because returns an error that reads as e, and that errors.As can see cause in too.
+func (e *Error) Because(cause error) error { return caused{e, cause} }
+
+type caused struct {
+	shown *Error
+	cause error
+}
+
+func (c caused) Error() string   { return c.shown.Error() }
+func (c caused) Unwrap() []error { return []error{c.shown, c.cause} }
+
+// Contain makes a panic in work its error. It is for a goroutine that a
+// statement starts, whose panic the statement itself could not recover.
+func Contain(work func() error) (err error) {
+	defer func() {
+		if cause := recover(); cause != nil {
+			err = From(fmt.Errorf("%v", cause))
+		}
+	}()
+	return work()
 }

@@ -19,3 +19,10 @@ var (
 	InvalidConstraint   = compilation(1003, "42710")
 	ColumnNotAdded      = execution(100000, "42601")
 )
+
+// Failures of dynamic tables.
+var (
+	DynamicTableNotInitialized = compilation(2741, "55000")
+	RefreshInTransaction       = execution(2743, "25000")
+	RefreshWarehouseMissing    = execution(2725, "57P03")
+)

@@ -23,3 +23,13 @@ func Remainder(a, b Type) Type {
 
 // Total is the type of SUM over a NUMBER.
 func Total(t Type) Type { return sized(t.leading()+12, t.Scale) }
+
+// StorageBytes is the size of the integer in which Snowflake keeps a NUMBER of some precision.
+func StorageBytes(precision int) int {
+	for _, size := range [...]struct{ digits, bytes int }{{2, 1}, {4, 2}, {9, 4}, {18, 8}} {
+		if precision <= size.digits {
+			return size.bytes
+		}
+	}
+	return 16
+}

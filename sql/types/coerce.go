@@ -116,7 +116,7 @@ func widenMembers(a, b Type) (Type, bool) {
 	}
 	t.Key, t.Elem = common(a.Key, b.Key), common(a.Elem, b.Elem)
 	for _, f := range a.Fields {
-		i := slices.IndexFunc(b.Fields, func(g Field) bool { return g.Name == f.Name })
+		i := FieldIndex(b.Fields, f.Name)
 		if i < 0 {
 			return t, false
 		}

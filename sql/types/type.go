@@ -178,6 +178,19 @@ func (t Type) IsJSON() bool { return t.Kind >= Variant }
 // IsStructured reports whether t is an OBJECT, ARRAY or MAP with typed members.
 func (t Type) IsStructured() bool { return t.Elem != nil || t.Fields != nil }
 
+// Element returns the type of an ARRAY's elements, or of a MAP's or an unstructured OBJECT's values.
+func (t Type) Element() Type {
+	if t.Elem == nil {
+		return Of(Variant)
+	}
+	return *t.Elem
+}
+
+// FieldIndex returns the place of the field with a name, or -1.
+func FieldIndex(fields []Field, name string) int {
+	return slices.IndexFunc(fields, func(f Field) bool { return f.Name == name })
+}
+
 // Equal reports whether t and u are the same type, physical knowledge included.
 func (t Type) Equal(u Type) bool {
 	same := func(a, b *Type) bool { return a == b || a != nil && b != nil && a.Equal(*b) }

@@ -23,11 +23,11 @@ func (d Decimal) Rescale(scale int) (Decimal, error) {
 func (d Decimal) rescaleFast(scale int) (Decimal, bool) {
 	switch shift := scale - d.Scale; {
 	case shift == 0:
-		return d, d.Fits(types.MaxPrecision)
+		return d, d.fits(types.MaxPrecision)
 	case shift > maxPower64 || shift < -maxPower64:
 		return Decimal{}, false
 	case shift > 0:
-		return signed(d.magnitude().mulAdd(powersOfTen[shift].lo, 0), d.Hi < 0, scale), d.Fits(types.MaxPrecision - shift)
+		return signed(d.magnitude().mulAdd(powersOfTen[shift].lo, 0), d.Hi < 0, scale), d.fits(types.MaxPrecision - shift)
 	default:
 		return signed(d.magnitude().roundedQuo(powersOfTen[-shift].lo), d.Hi < 0, scale), true
 	}
@@ -52,19 +52,20 @@ func align(a, b Decimal) (x, y Decimal, ok bool) {
 func alignBig(a, b Decimal) (x, y *big.Int, scale int) {
 	scale = max(a.Scale, b.Scale)
 	x, y = a.Big(), b.Big()
-	return x.Mul(x, bigPower(scale-a.Scale)), y.Mul(y, bigPower(scale-b.Scale)), scale
+	return x.Mul(x, PowerOfTen(scale-a.Scale)), y.Mul(y, PowerOfTen(scale-b.Scale)), scale
 }
 
-func bigPower(n int) *big.Int {
+// PowerOfTen returns 10^n.
+func PowerOfTen(n int) *big.Int {
 	return new(big.Int).Exp(big.NewInt(10), big.NewInt(int64(n)), nil)
 }
 
 // roundedQuotient returns n * 10^shift / divisor as the unscaled integer of a Decimal. It overwrites both.
 func roundedQuotient(n, divisor *big.Int, shift, scale int) (Decimal, error) {
 	if shift >= 0 {
-		n.Mul(n, bigPower(shift))
+		n.Mul(n, PowerOfTen(shift))
 	} else {
-		divisor.Mul(divisor, bigPower(-shift))
+		divisor.Mul(divisor, PowerOfTen(-shift))
 	}
 	away := big.NewInt(int64(n.Sign() * divisor.Sign()))
 	quotient, rem := n.QuoRem(n, divisor, new(big.Int))
@@ -113,7 +114,7 @@ func (d Decimal) Mul(other Decimal, scale int) (Decimal, error) {
 // Div returns d / other at the given scale.
 func (d Decimal) Div(other Decimal, scale int) (Decimal, error) {
 	if other.Sign() == 0 {
-		return Decimal{}, divisionByZero()
+		return Decimal{}, ErrDivisionByZero
 	}
 	shift := scale + other.Scale - d.Scale
 	if divisor := other.magnitude(); divisor.hi == 0 && shift >= 0 {
@@ -127,7 +128,7 @@ func (d Decimal) Div(other Decimal, scale int) (Decimal, error) {
 // Mod returns the remainder of d / other, which has d's sign, at the given scale.
 func (d Decimal) Mod(other Decimal, scale int) (Decimal, error) {
 	if other.Sign() == 0 {
-		return Decimal{}, divisionByZero()
+		return Decimal{}, ErrDivisionByZero
 	}
 	if x, y, ok := align(d, other); ok && y.magnitude().hi == 0 {
 		_, rem := x.magnitude().quoRem(y.magnitude().lo)
@@ -137,4 +138,5 @@ func (d Decimal) Mod(other Decimal, scale int) (Decimal, error) {
 	return roundedQuotient(x.Rem(x, y), big.NewInt(1), scale-common, scale)
 }
 
-func divisionByZero() error { return sqlerr.DivisionByZero.New("Division by zero") }
+// ErrDivisionByZero is the failure of dividing any number by zero.
+var ErrDivisionByZero = sqlerr.DivisionByZero.New("Division by zero")

@@ -3,7 +3,6 @@ package value
 import (
 	"math"
 	"regexp"
-	"strconv"
 	"strings"
 	"unicode/utf8"
 
@@ -118,8 +117,8 @@ func toBoolean(from types.Type) conversion {
 	return nil
 }
 
-// Fit returns d as a value of a NUMBER type: rounded to its scale, and within its precision.
-func (d Decimal) Fit(t types.Type) (Decimal, error) {
+// fit returns d as a value of a NUMBER type: rounded to its scale, and within its precision.
+func (d Decimal) fit(t types.Type) (Decimal, error) {
 	rounded, err := d.Rescale(t.Scale)
 	if err != nil || !rounded.within(t) {
 		return Decimal{}, overflow(t.Precision, t.Scale, d.String())
@@ -130,15 +129,15 @@ func (d Decimal) Fit(t types.Type) (Decimal, error) {
 // within reports whether a NUMBER type holds d, which is at its scale.
 func (d Decimal) within(t types.Type) bool {
 	_, small := d.Unscaled()
-	return d.Fits(t.Precision) && (small || !t.Narrow)
+	return d.fits(t.Precision) && (small || !t.Narrow)
 }
 
 func toNumber(from, to types.Type) conversion {
 	switch from.Kind {
 	case types.Boolean:
-		return func(v Value) (Value, error) { return Int(int64(compareBools(v.(bool), false))).Fit(to) }
+		return func(v Value) (Value, error) { return Int(int64(compareBools(v.(bool), false))).fit(to) }
 	case types.Number:
-		return func(v Value) (Value, error) { return v.(Decimal).Fit(to) }
+		return func(v Value) (Value, error) { return v.(Decimal).fit(to) }
 	case types.Float:
 		return func(v Value) (Value, error) {
 			if d, err := DecimalFromFloat(v.(float64), to.Scale); err == nil && d.within(to) {
@@ -161,45 +160,10 @@ func toNumber(from, to types.Type) conversion {
 			if err != nil {
 				return nil, err
 			}
-			return count.Fit(to)
+			return count.fit(to)
 		}
 	}
 	return nil
-}
-
-// scanLaxNumeral also allows white space around a number, and takes a missing mantissa or exponent as 0.
-func scanLaxNumeral(text string) (numeral, bool) {
-	text = strings.TrimSpace(text)
-	if n, ok := scanNumeral(text); ok || text == "" {
-		return n, ok
-	}
-	if text[0]|0x20 == 'e' {
-		text = "0" + text
-	}
-	if text[len(text)-1]|0x20 == 'e' {
-		text += "0"
-	}
-	return scanNumeral(text)
-}
-
-// fit returns n, which was read from text, as a value of a NUMBER type.
-func (n numeral) fit(t types.Type, text string) (Value, error) {
-	if d, ok := n.at(t.Scale); ok && d.within(t) {
-		return d, nil
-	}
-	return nil, numericOutOfRange(text)
-}
-
-// float returns n, which was read from text, as a FLOAT.
-func (n numeral) float(text string) (Value, error) {
-	f, err := strconv.ParseFloat("0"+n.digits+"e"+strconv.Itoa(n.exponent), 64)
-	if err != nil {
-		return nil, numericOutOfRange(text)
-	}
-	if n.negative {
-		f = -f
-	}
-	return f, nil
 }
 
 func toFloat(from types.Type) conversion {
@@ -263,17 +227,6 @@ func toBinary(from, to types.Type, s *Settings) conversion {
 	return nil
 }
 
-// InputFormat returns the session's format for reading a date, a time or a timestamp.
-func (s *Settings) InputFormat(kind types.Kind) string {
-	switch kind {
-	case types.Date:
-		return s.DateInput
-	case types.Time:
-		return s.TimeInput
-	}
-	return s.TimestampInput
-}
-
 func toTemporal(from types.Type, to types.Kind, s *Settings) conversion {
 	toTimestamp := to != types.Date && to != types.Time
 	switch {
@@ -312,7 +265,7 @@ func toInterval(from, to types.Type) conversion {
 	case from.Kind == to.Kind:
 		return func(v Value) (Value, error) { return IntervalOf(IntervalAmount(v), to) }
 	case from.Kind == types.Varchar:
-		return func(v Value) (Value, error) { return ParseInterval(v.(string), to) }
+		return func(v Value) (Value, error) { return parseInterval(v.(string), to) }
 	case from.Kind == types.Number && len(fields) == 1:
 		return func(v Value) (Value, error) {
 			amount, err := v.(Decimal).Mul(Int(fields[0].size), types.MaxTimeScale)

@@ -141,7 +141,7 @@ func (cast memberCast) member(key string, j JSON) (Member, error) {
 }
 
 func toStructuredArray(from, to types.Type, s *Settings) conversion {
-	cast := memberCastOf(elementType(from), *to.Elem, to.ElemNotNull, s)
+	cast := memberCastOf(from.Element(), *to.Elem, to.ElemNotNull, s)
 	if cast == nil {
 		return nil
 	}
@@ -158,17 +158,15 @@ func toStructuredArray(from, to types.Type, s *Settings) conversion {
 
 // memberType is the type of an object's value for a key, if it can have that key.
 func memberType(t types.Type, key string) (types.Type, bool) {
-	for _, f := range t.Fields {
-		if f.Name == key {
-			return f.Type, true
-		}
+	if i := types.FieldIndex(t.Fields, key); i >= 0 {
+		return t.Fields[i].Type, true
 	}
-	return elementType(t), t.Fields == nil
+	return t.Element(), t.Fields == nil
 }
 
 func toMap(from, to types.Type, s *Settings) conversion {
 	castKey := conversionOf(types.Of(types.Varchar), *to.Key, s)
-	castValue := memberCastOf(elementType(from), *to.Elem, to.ElemNotNull, s)
+	castValue := memberCastOf(from.Element(), *to.Elem, to.ElemNotNull, s)
 	if castKey == nil || castValue == nil {
 		return nil
 	}

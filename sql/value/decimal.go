@@ -102,8 +102,8 @@ func (d Decimal) Digits() int {
 	return max(digits, 1)
 }
 
-// Fits reports whether the unscaled integer has at most precision digits.
-func (d Decimal) Fits(precision int) bool { return d.magnitude().cmp(powersOfTen[precision]) < 0 }
+// fits reports whether the unscaled integer has at most precision digits.
+func (d Decimal) fits(precision int) bool { return d.magnitude().cmp(powersOfTen[precision]) < 0 }
 
 // Big returns the unscaled integer: 1.50 gives 150.
 func (d Decimal) Big() *big.Int {
@@ -118,30 +118,27 @@ func (d Decimal) Big() *big.Int {
 	return n
 }
 
+// Rat returns d as an exact fraction.
+func (d Decimal) Rat() *big.Rat { return new(big.Rat).SetFrac(d.Big(), PowerOfTen(d.Scale)) }
+
 // DecimalFromBig returns unscaled / 10^scale. It fails past 38 digits.
 func DecimalFromBig(unscaled *big.Int, scale int) (Decimal, error) {
 	if unscaled.BitLen() < 128 {
 		var buf [16]byte
 		unscaled.FillBytes(buf[:])
 		m := uint128{binary.BigEndian.Uint64(buf[:]), binary.BigEndian.Uint64(buf[8:])}
-		if d := signed(m, unscaled.Sign() < 0, scale); d.Fits(types.MaxPrecision) {
+		if d := signed(m, unscaled.Sign() < 0, scale); d.fits(types.MaxPrecision) {
 			return d, nil
 		}
 	}
-	approximate, _ := new(big.Rat).SetFrac(unscaled, bigPower(scale)).Float64()
+	approximate, _ := new(big.Rat).SetFrac(unscaled, PowerOfTen(scale)).Float64()
 	return Decimal{}, overflow(types.MaxPrecision, scale, strconv.FormatFloat(approximate, 'g', 6, 64))
 }
 
 // overflow is Snowflake's error for a number that its type cannot hold.
 func overflow(precision, scale int, number string) error {
-	width := 16
-	for _, size := range [...]struct{ digits, bytes int }{{18, 8}, {9, 4}, {4, 2}, {2, 1}} {
-		if precision <= size.digits {
-			width = size.bytes
-		}
-	}
 	return sqlerr.NumberOverflow.New(
-		"Number out of representable range: type FIXED[SB%d](%d,%d){nullable}, value %s", width, precision, scale, number)
+		"Number out of representable range: type FIXED[SB%d](%d,%d){nullable}, value %s", types.StorageBytes(precision), precision, scale, number)
 }
 
 // Unscaled returns the unscaled integer, and whether it fits 64 bits.
@@ -195,97 +192,6 @@ func (d Decimal) Trim() Decimal {
 
 // Type returns the smallest NUMBER type that holds d at its scale.
 func (d Decimal) Type() types.Type { return types.NumberOf(max(d.Digits(), d.Scale+1), d.Scale) }
-
-// numeral is a number in decimal notation: digits times 10^exponent.
-type numeral struct {
-	negative bool
-	// digits has no leading zeros, so it is empty for zero.
-	digits   string
-	exponent int
-}
-
-// maxExponent is where exponents saturate: far outside any type, and safe to add to.
-const maxExponent = 1 << 30
-
-// scanNumeral reads [sign] digits [. digits] [e [sign] digits], and nothing else.
-func scanNumeral(text string) (n numeral, ok bool) {
-	n.negative, text = cutSign(text)
-	whole, rest := cutDigits(text)
-	var fraction string
-	if strings.HasPrefix(rest, ".") {
-		fraction, rest = cutDigits(rest[1:])
-	}
-	if whole == "" && fraction == "" {
-		return n, false
-	}
-	if rest != "" && rest[0]|0x20 == 'e' {
-		negative, unsigned := cutSign(rest[1:])
-		var digits string
-		if digits, rest = cutDigits(unsigned); digits == "" {
-			return n, false
-		}
-		// Out of range, Atoi gives the largest int.
-		exponent, _ := strconv.Atoi(digits)
-		if n.exponent = min(exponent, maxExponent); negative {
-			n.exponent = -n.exponent
-		}
-	}
-	n.digits = strings.TrimLeft(whole+fraction, "0")
-	n.exponent -= len(fraction)
-	return n, rest == ""
-}
-
-func cutSign(text string) (negative bool, rest string) {
-	if text != "" && (text[0] == '-' || text[0] == '+') {
-		return text[0] == '-', text[1:]
-	}
-	return false, text
-}
-
-func cutDigits(text string) (digits, rest string) {
-	i := 0
-	for i < len(text) && isDigit(text[i]) {
-		i++
-	}
-	return text[:i], text[i:]
-}
-
-func isDigit(c byte) bool { return '0' <= c && c <= '9' }
-
-// at rounds n to a scale, and reports whether it fits 38 digits there.
-func (n numeral) at(scale int) (Decimal, bool) {
-	keep := len(n.digits) + n.exponent + scale
-	if n.digits == "" || keep < 0 {
-		return Decimal{Scale: scale}, true
-	}
-	if keep > types.MaxPrecision {
-		return Decimal{}, false
-	}
-	var m uint128
-	for i := range keep {
-		var digit uint64
-		if i < len(n.digits) {
-			digit = uint64(n.digits[i] - '0')
-		}
-		m = m.mulAdd(10, digit)
-	}
-	if keep < len(n.digits) && n.digits[keep] >= '5' {
-		m = m.mulAdd(1, 1)
-	}
-	d := signed(m, n.negative, scale)
-	return d, d.Fits(types.MaxPrecision)
-}
-
-// natural returns n at the scale it was written with, rounded if 38 digits cannot hold that.
-func (n numeral) natural() (Decimal, bool) {
-	room := types.MaxPrecision - (len(n.digits) + n.exponent)
-	scale := max(min(-n.exponent, types.MaxScale, room), 0)
-	d, ok := n.at(scale)
-	if !ok && scale > 0 {
-		return n.at(scale - 1)
-	}
-	return d, ok
-}
 
 // ParseDecimal reads a number such as -1.50 or 2e3, keeping the scale it is written with.
 // Fraction digits that 38 digits cannot hold are rounded away.

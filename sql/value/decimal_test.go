@@ -31,7 +31,7 @@ func randomDecimal(t *testing.T, r *rand.Rand) (Decimal, *big.Rat) {
 	scale := []int{0, r.IntN(7), r.IntN(38)}[r.IntN(3)]
 	d, err := DecimalFromBig(n, scale)
 	require.NoError(t, err)
-	return d, new(big.Rat).SetFrac(n, bigPower(scale))
+	return d, new(big.Rat).SetFrac(n, PowerOfTen(scale))
 }
 
 // requireRounded checks a result against math/big, whose FloatString also rounds ties away from zero.

@@ -71,8 +71,8 @@ func IntervalOf(amount Decimal, t types.Type) (Value, error) {
 	return DayTime(seconds), err
 }
 
-// ParseInterval reads the text of an interval literal, such as '1 02:30' for DAY TO MINUTE.
-func ParseInterval(text string, t types.Type) (Value, error) {
+// parseInterval reads the text of an interval literal, such as '1 02:30' for DAY TO MINUTE.
+func parseInterval(text string, t types.Type) (Value, error) {
 	c := cursor{strings.TrimSpace(text)}
 	negative, _ := c.sign()
 	c.spaces()

@@ -12,23 +12,22 @@ import (
 	"github.com/firn-sql/firn/sql/types"
 )
 
-// The letters that follow Tag, each with the text that follows it.
+// The letters that follow Tag, each with the text that follows it. JSONUndefined has u, and no text.
 const (
-	TagUndefined = 'u' // nothing
-	TagString    = 's' // a string that itself starts with Tag
-	TagFloat     = 'f' // the shortest decimal spelling, NaN, +Inf or -Inf
-	TagDecimal   = 'n' // the number, without trailing fraction zeros
-	TagBinary    = 'b' // upper-case hexadecimal
-	TagDate      = 'd' // days from 1970
-	TagTime      = 't' // nanoseconds from midnight
-	TagNTZ       = 'N' // nanoseconds from 1970
-	TagLTZ       = 'L' // nanoseconds from 1970
-	TagTZ        = 'Z' // nanoseconds from 1970, a space, and minutes east
-	TagUUID      = 'i' // the 36 characters
+	tagString  = 's' // a string that itself starts with Tag
+	tagFloat   = 'f' // the shortest decimal spelling, NaN, +Inf or -Inf
+	tagDecimal = 'n' // the number, without trailing fraction zeros
+	tagBinary  = 'b' // upper-case hexadecimal
+	tagDate    = 'd' // days from 1970
+	tagTime    = 't' // nanoseconds from midnight
+	tagNTZ     = 'N' // nanoseconds from 1970
+	tagLTZ     = 'L' // nanoseconds from 1970
+	tagTZ      = 'Z' // nanoseconds from 1970, a space, and minutes east
+	tagUUID    = 'i' // the 36 characters
 )
 
-// TagPrefix is how a tagged string starts in JSON text.
-const TagPrefix = `"\u0001`
+// tagPrefix is how a tagged string starts in JSON text.
+const tagPrefix = `"\u0001`
 
 // A double holds any 15 digits, and the engine prints it without an exponent down to 1e-6.
 const (
@@ -73,22 +72,22 @@ func appendJSON(out []byte, v Value) []byte {
 	case Decimal:
 		return appendDecimal(out, v)
 	case float64:
-		return appendTagged(out, TagFloat, strconv.FormatFloat(v, 'g', -1, 64))
+		return appendTagged(out, tagFloat, strconv.FormatFloat(v, 'g', -1, 64))
 	case string:
 		if strings.HasPrefix(v, Tag) {
-			v = Tag + string(TagString) + v
+			v = Tag + string(tagString) + v
 		}
 		return appendQuoted(out, v)
 	case []byte:
-		return appendTagged(out, TagBinary, hexText(v))
+		return appendTagged(out, tagBinary, hexText(v))
 	case Date:
-		return appendTagged(out, TagDate, strconv.Itoa(int(v)))
+		return appendTagged(out, tagDate, strconv.Itoa(int(v)))
 	case Time:
-		return appendTagged(out, TagTime, strconv.FormatInt(int64(v), 10))
+		return appendTagged(out, tagTime, strconv.FormatInt(int64(v), 10))
 	case Timestamp:
 		return appendTimestamp(out, v)
 	case UUID:
-		return appendTagged(out, TagUUID, string(v))
+		return appendTagged(out, tagUUID, string(v))
 	case Array:
 		return appendList(out, '[', ']', v, appendJSON)
 	case Object:
@@ -111,7 +110,7 @@ func appendList[T any](out []byte, opening, closing byte, items []T, appendItem 
 }
 
 func appendTagged(out []byte, tag byte, text string) []byte {
-	out = append(append(out, TagPrefix...), tag)
+	out = append(append(out, tagPrefix...), tag)
 	return append(append(out, text...), '"')
 }
 
@@ -121,7 +120,7 @@ func appendDecimal(out []byte, d Decimal) []byte {
 	if small && (d.Scale == 0 || d.Digits() <= maxBareDigits && d.Scale-d.Digits() <= maxBareLeadingZeros) {
 		return append(out, d.String()...)
 	}
-	return appendTagged(out, TagDecimal, d.String())
+	return appendTagged(out, tagDecimal, d.String())
 }
 
 func appendTimestamp(out []byte, ts Timestamp) []byte {
@@ -129,11 +128,11 @@ func appendTimestamp(out []byte, ts Timestamp) []byte {
 	nanos.Scale = 0
 	switch ts.Kind {
 	case types.TimestampLTZ:
-		return appendTagged(out, TagLTZ, nanos.String())
+		return appendTagged(out, tagLTZ, nanos.String())
 	case types.TimestampTZ:
-		return appendTagged(out, TagTZ, nanos.String()+" "+strconv.Itoa(int(ts.Offset)))
+		return appendTagged(out, tagTZ, nanos.String()+" "+strconv.Itoa(int(ts.Offset)))
 	}
-	return appendTagged(out, TagNTZ, nanos.String())
+	return appendTagged(out, tagNTZ, nanos.String())
 }
 
 // The characters that have a short escape, and the letters of those escapes.
@@ -182,9 +181,9 @@ func (j JSON) OrNull() Value {
 }
 
 var tagKinds = [256]types.Kind{
-	TagString: types.Varchar, TagFloat: types.Float, TagDecimal: types.Number, TagBinary: types.Binary,
-	TagDate: types.Date, TagTime: types.Time, TagUUID: types.UUID,
-	TagNTZ: types.TimestampNTZ, TagLTZ: types.TimestampLTZ, TagTZ: types.TimestampTZ,
+	tagString: types.Varchar, tagFloat: types.Float, tagDecimal: types.Number, tagBinary: types.Binary,
+	tagDate: types.Date, tagTime: types.Time, tagUUID: types.UUID,
+	tagNTZ: types.TimestampNTZ, tagLTZ: types.TimestampLTZ, tagTZ: types.TimestampTZ,
 }
 
 // Kind returns the type of what j holds. Both JSONNull and JSONUndefined give types.Null.
@@ -199,8 +198,8 @@ func (j JSON) Kind() types.Kind {
 	case 'n':
 		return types.Null
 	case '"':
-		if strings.HasPrefix(string(j), TagPrefix) {
-			return tagKinds[j[len(TagPrefix)]]
+		if strings.HasPrefix(string(j), tagPrefix) {
+			return tagKinds[j[len(tagPrefix)]]
 		}
 		return types.Varchar
 	}
@@ -255,23 +254,23 @@ func canonicalInt(text string) int64 {
 
 func decodeTagged(tag byte, text string) Value {
 	switch tag {
-	case TagString:
+	case tagString:
 		return text
-	case TagFloat:
+	case tagFloat:
 		f, _ := strconv.ParseFloat(text, 64)
 		return f
-	case TagDecimal:
+	case tagDecimal:
 		return canonicalDecimal(text)
-	case TagBinary:
+	case tagBinary:
 		data, _ := hex.DecodeString(text)
 		return data
-	case TagDate:
+	case tagDate:
 		return Date(canonicalInt(text))
-	case TagTime:
+	case tagTime:
 		return Time(canonicalInt(text))
-	case TagUUID:
+	case tagUUID:
 		return UUID(text)
-	case TagNTZ, TagLTZ, TagTZ:
+	case tagNTZ, tagLTZ, tagTZ:
 		nanos, offset, _ := strings.Cut(text, " ")
 		ts := Timestamp{Kind: tagKinds[tag]}
 		if offset != "" {

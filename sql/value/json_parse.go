@@ -12,8 +12,8 @@ import (
 	"github.com/firn-sql/firn/sql/sqlerr"
 )
 
-// MaxJSONDepth caps the nesting of parsed JSON, which is read and printed by recursion.
-const MaxJSONDepth = 1000
+// maxJSONDepth caps the nesting of parsed JSON, which is read and printed by recursion.
+const maxJSONDepth = 1000
 
 // ParseJSON reads one document as PARSE_JSON does: keys may be bare, strings may have
 // single quotes, and a missing element is undefined. Blank text gives JSONUndefined.
@@ -88,8 +88,8 @@ func (p *jsonParser) unexpected() error {
 func (p *jsonParser) value() error {
 	switch c := p.text[p.pos]; c {
 	case '[', '{':
-		if p.depth++; p.depth > MaxJSONDepth {
-			return p.fail(p.pos+1, "document is nested more than %d levels deep", MaxJSONDepth)
+		if p.depth++; p.depth > maxJSONDepth {
+			return p.fail(p.pos+1, "document is nested more than %d levels deep", maxJSONDepth)
 		}
 		defer func() { p.depth-- }()
 		if p.pos++; c == '[' {

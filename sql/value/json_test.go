@@ -153,7 +153,7 @@ func FuzzParseJSON(f *testing.F) {
 		require.True(t, json.Valid([]byte(j)), j)
 		require.Equal(t, j, ToJSON(j.Decode()))
 		// Printing keeps 16 digits of a double, so only text without one reads back the same.
-		if !strings.Contains(string(j), TagPrefix+string(TagFloat)) {
+		if !strings.Contains(string(j), tagPrefix+string(tagFloat)) {
 			require.True(t, bytes.Equal(SortKey(j), SortKey(parsed(t, j.Text(variantType, s, 2)))))
 		}
 	})

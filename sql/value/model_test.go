@@ -127,7 +127,7 @@ func FuzzNumberModel(f *testing.F) {
 			}
 		}
 		if v, err := ParseNumber(text, format, types.NumberOf(10, 2)); err == nil {
-			require.True(t, v.(Decimal).Fits(10))
+			require.True(t, v.(Decimal).fits(10))
 		}
 	})
 }

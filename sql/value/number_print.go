@@ -6,47 +6,6 @@ import (
 	"strings"
 )
 
-// round returns n with at most scale digits of fraction.
-func (n numeral) round(scale int) numeral {
-	keep := len(n.digits) + n.exponent + scale
-	if keep >= len(n.digits) {
-		return n
-	}
-	up := keep >= 0 && n.digits[keep] >= '5'
-	n.digits, n.exponent = n.digits[:max(keep, 0)], -scale
-	if up {
-		head := strings.TrimRight(n.digits, "9")
-		zeros := strings.Repeat("0", len(n.digits)-len(head))
-		if head == "" {
-			n.digits = "1" + zeros
-		} else {
-			n.digits = head[:len(head)-1] + string(head[len(head)-1]+1) + zeros
-		}
-	}
-	return n
-}
-
-// split spells n's two sides, with no leading zeros, and scale digits of fraction. It must have no more.
-func (n numeral) split(scale int) (whole, fraction string) {
-	digits := n.digits
-	if digits != "" {
-		digits += strings.Repeat("0", n.exponent+scale)
-	}
-	digits = strings.Repeat("0", max(scale-len(digits), 0)) + digits
-	return digits[:len(digits)-scale], digits[len(digits)-scale:]
-}
-
-// normalized rounds n to so many digits on each side of the point, and returns the power of ten taken out.
-func (n numeral) normalized(whole, fraction int) (numeral, int) {
-	if n.digits == "" {
-		return n, 0
-	}
-	n = n.round(whole + fraction - len(n.digits) - n.exponent)
-	power := len(n.digits) + n.exponent - whole
-	n.exponent -= power
-	return n.round(fraction), power
-}
-
 // Format prints a Decimal or a float64.
 func (m *NumberModel) Format(v Value) string {
 	var text string

@@ -46,6 +46,27 @@ func DefaultSettings() *Settings {
 	}
 }
 
+// InputFormat returns the session's format for reading a date, a time or a timestamp.
+func (s *Settings) InputFormat(kind types.Kind) string {
+	switch kind {
+	case types.Date:
+		return s.DateInput
+	case types.Time:
+		return s.TimeInput
+	}
+	return s.TimestampInput
+}
+
+func (s *Settings) timestampOutput(kind types.Kind) string {
+	switch kind {
+	case types.TimestampLTZ:
+		return s.LTZOutput
+	case types.TimestampTZ:
+		return s.TZOutput
+	}
+	return s.NTZOutput
+}
+
 // zones holds the zones found so far, by their own names.
 var zones sync.Map
 

@@ -178,17 +178,6 @@ func (m *TimeModel) Format(v Value, s *Settings) string {
 	return string(out)
 }
 
-// Clock returns a Date, Time or Timestamp as a time.Time on its own clock.
-func Clock(v Value, session *time.Location) time.Time {
-	switch v := v.(type) {
-	case Date:
-		return v.Time()
-	case Time:
-		return v.Time()
-	}
-	return v.(Timestamp).Time(session)
-}
-
 func appendPadded(out []byte, n, width int) []byte {
 	if n < 0 {
 		out, n = append(out, '-'), -n

@@ -33,17 +33,6 @@ func (r reading) as(kind types.Kind, zone *time.Location) (Value, bool) {
 	return FromClock(kind, t), true
 }
 
-// FromClock returns t as a Date, a Time or a Timestamp of the given kind.
-func FromClock(kind types.Kind, t time.Time) Value {
-	switch kind {
-	case types.Date:
-		return DateOf(t)
-	case types.Time:
-		return TimeOf(t)
-	}
-	return TimestampOf(kind, t)
-}
-
 // match reads all of text by the model.
 func (m *TimeModel) match(text string, centuryStart int) (reading, bool) {
 	r, c := blankReading, cursor{text}

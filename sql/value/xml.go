@@ -72,7 +72,7 @@ func qualifiedName(name xml.Name) string {
 
 // content reads up to the end tag of parent, or for "" to the end of the document.
 func (r xmlReader) content(parent string, depth int) (items []JSON, _ error) {
-	if depth > MaxJSONDepth/2 {
+	if depth > maxJSONDepth/2 {
 		return nil, errors.New("elements are nested too deeply")
 	}
 	var text strings.Builder

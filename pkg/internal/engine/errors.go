@@ -47,7 +47,7 @@ var knownFailures = []struct {
 		"Invalid floating point operation: an argument is outside the function's domain"},
 	{regexp.MustCompile(`^(?:Invalid Input|Binder) Error: (?:Pattern failed to parse: )?((?:missing [\])]|unexpected \)|trailing \\|` +
 		`invalid (?:escape sequence|character class|repetition|perl operator|named capture)|no argument for repetition|bad repetition|pattern too large).*)`),
-		sqlerr.PatternInvalid, "Invalid regular expression: $1"},
+		sqlerr.RegexpInvalid, "Invalid regular expression: $1"},
 	{regexp.MustCompile(`^Transaction\w* Error: .*(?i:conflict|altered|modified)`), sqlerr.WriteConflict,
 		"The statement was aborted because another one changed the same table. Run it again."},
 	{regexp.MustCompile(`(?i)^[\w ]+: .*(?:no space left|file too large|quota exceeded)`), sqlerr.StorageFailed, "The server's disk is full."},

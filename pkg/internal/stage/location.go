@@ -75,7 +75,7 @@ func (l Location) Folder() string {
 // Matching returns the location's files, or if there is a pattern those whose whole name or path it matches.
 func (l Location) Matching(ctx context.Context, pattern string) ([]File, error) {
 	if _, err := regexp.Compile(pattern); err != nil {
-		return nil, sqlerr.PatternInvalid.New("Invalid regular expression: '%s', %v", pattern, err)
+		return nil, sqlerr.RegexpInvalid.New("Invalid regular expression: '%s', %v", pattern, err)
 	}
 	files, err := l.List(ctx, l.Path)
 	if err != nil || pattern == "" {
@@ -83,7 +83,7 @@ func (l Location) Matching(ctx context.Context, pattern string) ([]File, error) 
 	}
 	whole, err := regexp.Compile("^(?:" + pattern + ")$")
 	if err != nil {
-		return nil, sqlerr.PatternInvalid.New("Invalid regular expression: '%s'", pattern)
+		return nil, sqlerr.RegexpInvalid.New("Invalid regular expression: '%s'", pattern)
 	}
 	return slices.DeleteFunc(files, func(f File) bool { return !whole.MatchString(l.Name(f)) && !whole.MatchString(f.Path) }), nil
 }

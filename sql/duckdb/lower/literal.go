@@ -60,33 +60,3 @@ func Literal(v value.Value, t types.Type) string {
 	}
 	panic(fmt.Sprintf("lower: no literal for %T", v))
 }
-
-// Timestamp builds a timestamp of type t from parts that are not NULL, dropping those that t lacks.
-func Timestamp(t types.Type, micros, nanos, offset string) string {
-	switch {
-	case t.FitsMicros():
-		return micros
-	case t.Kind == types.TimestampTZ:
-		return fmt.Sprintf("struct_pack(t := %s, n := CAST(%s AS SMALLINT), o := CAST(%s AS SMALLINT))", micros, nanos, offset)
-	}
-	return fmt.Sprintf("struct_pack(t := %s, n := CAST(%s AS SMALLINT))", micros, nanos)
-}
-
-// Micros returns a timestamp's TIMESTAMP part.
-func Micros(sql string, t types.Type) string {
-	if t.FitsMicros() {
-		return sql
-	}
-	return "struct_extract(" + sql + ", 't')"
-}
-
-// Nanos returns a timestamp's last 0 to 999 nanoseconds.
-func Nanos(sql string, t types.Type) string {
-	if t.FitsMicros() {
-		return "0"
-	}
-	return "struct_extract(" + sql + ", 'n')"
-}
-
-// Offset returns a TIMESTAMP_TZ's minutes east of UTC.
-func Offset(sql string) string { return "struct_extract(" + sql + ", 'o')" }

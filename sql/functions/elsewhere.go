@@ -1,6 +1,8 @@
 package functions
 
-// elsewhere is a table function with no overloads: the binder or the catalog makes its rows.
+// The functions here have no overloads: the binder or the catalog computes them.
+
+// elsewhere is a table function of that sort.
 func elsewhere(name, args, doc string, example Example) Function {
 	return Function{Name: name, Kind: Table, Args: args, Doc: doc, Examples: []Example{example}}
 }
@@ -36,6 +38,11 @@ func init() {
 		icebergListing("GET_TABLE_VERSIONS", "", "An Iceberg table's snapshots.", "COUNT(*)", "1"),
 		icebergListing("GET_TABLE_VERSION_REFS", "", "An Iceberg table's tags and branches.", "reference_name", "main"),
 	)
+	define("Context", Function{
+		// The binder computes it along with the hierarchy.
+		Name: "SYS_CONNECT_BY_PATH", Args: "x, separator", Doc: "The values from the root of a CONNECT BY hierarchy down to the row.",
+		Examples: []Example{{"SYS_CONNECT_BY_PATH(n, '>') FROM VALUES (1), (2) t(n) START WITH n = 1 CONNECT BY n = PRIOR n + 1 ORDER BY n", ">1; >1>2"}},
+	})
 	define("Aggregate", Function{
 		// The binder builds it from ARRAY_AGG and REDUCE.
 		Name: "ACCUMULATE", Kind: Aggregate, Args: "x, initialize, accumulate, combine, terminate", Doc: "An aggregate of your own, from four lambda expressions.",

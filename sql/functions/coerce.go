@@ -83,33 +83,6 @@ func CommonType(exprs ...plan.Expr) (types.Type, error) {
 	return common, err
 }
 
-// commonCollation applies Snowflake's precedence: COLLATE in the statement, then a column's, then none.
-func commonCollation(exprs ...plan.Expr) (string, error) {
-	best, bestRank, rival := "", 0, ""
-	for _, e := range exprs {
-		spec, rank := e.Type().Collation, 1
-		if plan.Contains(e, isCollate) {
-			rank = 2
-		} else if spec == "" {
-			continue
-		}
-		if rank > bestRank {
-			best, bestRank, rival = spec, rank, spec
-		} else if rank == bestRank && spec != best {
-			rival = spec
-		}
-	}
-	if rival != best {
-		return "", sqlerr.CollationClash.New("Incompatible collations: '%s' and '%s'", best, rival)
-	}
-	return best, nil
-}
-
-func isCollate(e plan.Expr) bool {
-	call, ok := e.(*plan.Call)
-	return ok && call.Name == "COLLATE"
-}
-
 // ParameterType returns the type that arg takes for a routine's parameter of another kind.
 // A parameter's declared scale does not round what is passed to it.
 func ParameterType(arg plan.Expr, declared types.Type) types.Type {
@@ -170,51 +143,4 @@ func (e *Env) Case(whens []plan.When, otherwise plan.Expr) (plan.Expr, error) {
 		return c.Else, nil
 	}
 	return c, nil
-}
-
-// Once calls body with an expression for each of values that it may use many
-// times, while each is evaluated once.
-func (e *Env) Once(values []plan.Expr, body func([]plan.Expr) plan.Expr) plan.Expr {
-	let := &plan.Let{}
-	names := slices.Clone(values)
-	for i, v := range values {
-		if !isCheap(v) {
-			column := e.NewColumn(v.Type())
-			let.Columns, let.Values, names[i] = append(let.Columns, column), append(let.Values, v), column
-		}
-	}
-	let.Body = body(names)
-	if let.Columns == nil {
-		return let.Body
-	}
-	e.liftSubqueries(let)
-	return let
-}
-
-// liftSubqueries moves the subqueries of a Let's body among its values, unless they read what the
-// Let or its body binds. An emitter must repeat the values of a Let whose body keeps one.
-func (e *Env) liftSubqueries(let *plan.Let) {
-	if !plan.Contains(let.Body, plan.IsSubquery) {
-		return
-	}
-	bound := plan.SetOf(let.Columns)
-	let.Body = plan.Replace(let.Body, func(x plan.Expr) plan.Expr {
-		bound.AddBound(x)
-		subquery, ok := x.(*plan.Subquery)
-		if !ok || bound.Feeds(subquery) || bound.FeedsNode(subquery.Query) {
-			return nil
-		}
-		column := e.NewColumn(subquery.Typ)
-		let.Columns, let.Values = append(let.Columns, column), append(let.Values, subquery)
-		return column
-	})
-}
-
-// isCheap reports whether e is small and steady enough to be written twice, and in any clause.
-func isCheap(e plan.Expr) bool {
-	size := 0
-	return !plan.Contains(e, func(e plan.Expr) bool {
-		size++
-		return size > 4 || plan.IsSubquery(e) || IsVolatile(e) || IsAggregate(e) || plan.IsWindow(e)
-	})
 }

@@ -4,13 +4,17 @@ import (
 	"sync"
 
 	"github.com/firn-sql/firn/sql/duckdb/lower"
-	"github.com/firn-sql/firn/sql/sqlerr"
 	"github.com/firn-sql/firn/sql/value"
 )
 
 // The adapters below make an overload's Go from a plain Go function. Its
 // parameters are of the types that value.Value lists, or int64 for an integer,
 // or sequence for text and binary alike. Its result may be those or an int.
+
+// row is the Go of an overload that needs nothing but its arguments' values.
+func row(f lower.RowFunc) func(*Call) lower.RowFunc {
+	return func(*Call) lower.RowFunc { return f }
+}
 
 func pure1[A, R any](f func(A) R) func(*Call) lower.RowFunc {
 	return fallible1(func(a A) (R, error) { return f(a), nil })
@@ -85,25 +89,6 @@ func orNull(plain func(*Call) lower.RowFunc) func(*Call) lower.RowFunc {
 	}
 }
 
-// nativeWhere is the SQL of an overload whose template is exact for the rows
-// that meet a condition. Go takes the others, and so every failure.
-func nativeWhere(condition, template string) func(*Lowering) string {
-	return func(l *Lowering) string {
-		return l.Out.Let(l.SQL, func(x []string) string {
-			return "CASE WHEN " + l.Out.Fill(condition, x...) + " THEN " + lower.As(l.Out.Fill(template, x...), l.Typ) +
-				" ELSE " + l.inGo(x...) + " END"
-		})
-	}
-}
-
-// constInt returns argument i, if it is a constant integer.
-func (c *Call) constInt(i int) (int64, bool) {
-	if d, ok := c.Const(i).(value.Decimal); ok {
-		return d.Int64()
-	}
-	return 0, false
-}
-
 // memoized remembers what prepare gave for recent keys, such as a column of a few patterns.
 func memoized[K comparable, V any](prepare func(K) (V, error)) func(K) (V, error) {
 	const capacity = 256
@@ -127,8 +112,4 @@ func memoized[K comparable, V any](prepare func(K) (V, error)) func(K) (V, error
 		}
 		return v, err
 	}
-}
-
-func invalidParameter(given any, reason string) error {
-	return sqlerr.ParameterInvalid.New("Invalid parameter value: %v. Reason: %s", given, reason)
 }

@@ -125,3 +125,25 @@ func splitNanos(d Decimal) (seconds int64, nanos int32) {
 	}
 	return -int64(whole.lo) - 1, int32(time.Second) - int32(fraction)
 }
+
+// Clock returns a Date, Time or Timestamp as a time.Time on its own clock.
+func Clock(v Value, session *time.Location) time.Time {
+	switch v := v.(type) {
+	case Date:
+		return v.Time()
+	case Time:
+		return v.Time()
+	}
+	return v.(Timestamp).Time(session)
+}
+
+// FromClock returns t as a Date, a Time or a Timestamp of the given kind.
+func FromClock(kind types.Kind, t time.Time) Value {
+	switch kind {
+	case types.Date:
+		return DateOf(t)
+	case types.Time:
+		return TimeOf(t)
+	}
+	return TimestampOf(kind, t)
+}

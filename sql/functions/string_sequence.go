@@ -3,13 +3,10 @@ package functions
 import (
 	"unicode/utf8"
 
-	"github.com/firn-sql/firn/sql/collation"
 	"github.com/firn-sql/firn/sql/sqlerr"
 	"github.com/firn-sql/firn/sql/types"
 	"github.com/firn-sql/firn/sql/value"
 )
-
-const stringFamily = "String and binary"
 
 // positionType is the type of a place in a string or an array.
 var positionType = types.NumberOf(9, 0)
@@ -90,52 +87,4 @@ func unsized(c *Call) (types.Type, error) {
 	t := c.ArgType(0)
 	t.Length = max(t.Length, types.Of(t.Kind).Length)
 	return t, nil
-}
-
-type resultFunc = func(*Call) (types.Type, error)
-
-// collating is a Result that needs its arguments' collations to agree, and gives theirs to a text result.
-func collating(result resultFunc) resultFunc {
-	return func(c *Call) (types.Type, error) {
-		spec, err := commonCollation(c.Args...)
-		if err != nil {
-			return types.Type{}, err
-		}
-		t, err := result(c)
-		if t.Kind == types.Varchar {
-			t.Collation = spec
-		}
-		return t, err
-	}
-}
-
-// collatingIf is collating for a function that supports only some collations.
-func collatingIf(supported func(*collation.Rules) bool, result resultFunc) resultFunc {
-	return collating(func(c *Call) (types.Type, error) {
-		if spec := c.collationSpec(); spec != "" && !supported(collation.Of(spec)) {
-			return types.Type{}, sqlerr.Unsupported(sqlerr.Pos{}, "%s with collation %s", c.Name, spec)
-		}
-		return result(c)
-	})
-}
-
-// uncollated is a Result that refuses collated arguments.
-func uncollated(result resultFunc) resultFunc {
-	return collatingIf(func(*collation.Rules) bool { return false }, result)
-}
-
-// collationSpec returns the collation that governs a call which collating has accepted, or "".
-func (c *Call) collationSpec() string {
-	spec, _ := commonCollation(c.Args...)
-	return spec
-}
-
-// unlessCollated is SQL that leaves collated text to Go.
-func unlessCollated(sql func(*Lowering) string) func(*Lowering) string {
-	return func(l *Lowering) string {
-		if l.collationSpec() != "" {
-			return ""
-		}
-		return sql(l)
-	}
 }

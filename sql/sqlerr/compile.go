@@ -1,7 +1,13 @@
 package sqlerr
 
-func compilation(number int, state string) Code { return Code{number, state, true} }
-func execution(number int, state string) Code   { return Code{number, state, false} }
+// Failures of the parser.
+var (
+	EmptyStatement = compilation(900, "42000")
+	UnknownType    = compilation(2040, "42601")
+	// The FIRST or LAST clause of a join.
+	ReadOrderUndirected = compilation(1867, "42601")
+	ReadOrderAlias      = compilation(1868, "42601")
+)
 
 // Failures of syntax, names and types.
 var (
@@ -32,6 +38,7 @@ var (
 	ContainerNotFound  = compilation(2043, "02000")
 	BindNotSet         = compilation(2049, "42601")
 	WindowNeedsOrder   = compilation(2061, "42601")
+	FrameUnsupported   = compilation(2303, "0A000")
 	MissingWindow      = compilation(2062, "42601")
 	TryCastTypes       = compilation(1065, "22023")
 	MisplacedWindow    = compilation(2016, "42601")
@@ -46,36 +53,4 @@ var (
 	SubqueryUnsupported = compilation(2031, "42601")
 	// InvalidStatement is a compilation failure whose own number Snowflake does not document.
 	InvalidStatement = compilation(1003, "42601")
-)
-
-// Failures of a running statement.
-var (
-	NumberTextInvalid = execution(100038, "22018")
-	NumberOutOfRange  = execution(100039, "22003")
-	TimestampInvalid  = execution(100035, "22007")
-	BooleanInvalid    = execution(100037, "22018")
-	DateInvalid       = execution(100040, "22007")
-	NumberOverflow    = execution(100046, "22003")
-	DivisionByZero    = execution(100051, "22012")
-	JSONInvalid       = execution(100069, "22P02")
-	VariantCastFailed = execution(100071, "22000")
-	NullNotAllowed    = execution(100072, "22000")
-	StringTooLong     = execution(100078, "22000")
-	DuplicateMergeRow = execution(100090, "42P18")
-	XMLInvalid        = execution(100100, "22P02")
-	NotAnArray        = execution(100107, "22000")
-	TimeInvalid       = execution(100108, "22007")
-	SubqueryTooLong   = execution(90150, "22000")
-	// InvalidArgument is a bad value whose own number Snowflake does not document.
-	InvalidArgument = execution(100000, "22023")
-)
-
-// Failures of the session and the server.
-var (
-	StatementCount    = execution(8, "0A000")
-	Internal          = execution(603, "XX000")
-	Canceled          = execution(604, "57014")
-	Timeout           = execution(630, "57014")
-	NoCurrentDatabase = execution(90105, "22000")
-	NoCurrentSchema   = execution(90106, "22000")
 )

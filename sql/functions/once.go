@@ -1,0 +1,54 @@
+package functions
+
+import (
+	"slices"
+
+	"github.com/firn-sql/firn/sql/plan"
+)
+
+// Once calls body with an expression for each of values that it may use many
+// times, while each is evaluated once.
+func (e *Env) Once(values []plan.Expr, body func([]plan.Expr) plan.Expr) plan.Expr {
+	let := &plan.Let{}
+	names := slices.Clone(values)
+	for i, v := range values {
+		if !isCheap(v) {
+			column := e.NewColumn(v.Type())
+			let.Columns, let.Values, names[i] = append(let.Columns, column), append(let.Values, v), column
+		}
+	}
+	let.Body = body(names)
+	if let.Columns == nil {
+		return let.Body
+	}
+	e.liftSubqueries(let)
+	return let
+}
+
+// liftSubqueries moves the subqueries of a Let's body among its values, unless they read what the
+// Let or its body binds. An emitter must repeat the values of a Let whose body keeps one.
+func (e *Env) liftSubqueries(let *plan.Let) {
+	if !plan.Contains(let.Body, plan.IsSubquery) {
+		return
+	}
+	bound := plan.SetOf(let.Columns)
+	let.Body = plan.Replace(let.Body, func(x plan.Expr) plan.Expr {
+		bound.AddBound(x)
+		subquery, ok := x.(*plan.Subquery)
+		if !ok || bound.Feeds(subquery) || bound.FeedsNode(subquery.Query) {
+			return nil
+		}
+		column := e.NewColumn(subquery.Typ)
+		let.Columns, let.Values = append(let.Columns, column), append(let.Values, subquery)
+		return column
+	})
+}
+
+// isCheap reports whether e is small and steady enough to be written twice, and in any clause.
+func isCheap(e plan.Expr) bool {
+	size := 0
+	return !plan.Contains(e, func(e plan.Expr) bool {
+		size++
+		return size > 4 || plan.IsSubquery(e) || IsVolatile(e) || IsAggregate(e) || plan.IsWindow(e)
+	})
+}

@@ -1,4 +1,0 @@
-package sqlerr
-
-// FrameUnsupported is a window frame that its function cannot have.
-var FrameUnsupported = compilation(2303, "0A000")
