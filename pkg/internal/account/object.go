@@ -57,7 +57,7 @@ const Relations = "RELATION"
 
 var kinds = map[string]*Kind{}
 
-// register declares a kind. Call it only while packages initialize.
+// register declares a kind. Call it only while the package initializes.
 func register(kind *Kind) *Kind {
 	if kinds[kind.Name] != nil {
 		panic("account: kind registered twice: " + kind.Name)

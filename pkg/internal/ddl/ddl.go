@@ -69,10 +69,10 @@ func (s Scripter) DDL(object *account.Object) (string, error) {
 
 // scriptRank puts sequences before the tables that draw from them, and those before whatever reads them.
 func scriptRank(object *account.Object) int {
-	switch {
-	case object.Kind == account.SequenceKind:
+	switch object.Kind {
+	case account.SequenceKind:
 		return 0
-	case object.Kind == account.TableKind || object.Kind == account.IcebergTableKind:
+	case account.TableKind, account.IcebergTableKind:
 		return 1
 	}
 	return 2

@@ -69,4 +69,3 @@ func TestLineageAfterAnUpgradeAndAcrossRowGroups(t *testing.T) {
 	w.exec("ALTER ICEBERG TABLE t OPTIMIZE")
 	assert.True(t, want == w.lineage("t"), "after OPTIMIZE")
 }
-

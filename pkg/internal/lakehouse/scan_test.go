@@ -7,6 +7,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
 	"github.com/firn-sql/firn/pkg/firn"
@@ -150,4 +151,14 @@ func TestAQueryLargerThanTheCacheSaysSo(t *testing.T) {
 	w.fails("SELECT SUM(id), SUM(square) FROM wide", 100089, "--cache-size")
 	w.expect("SELECT SUM(id) FROM wide", "17997000")
 	w.expect("SELECT MAX(square) FROM wide", "35988001")
+}
+
+func TestDDLOfARemoteTableHasItsParameters(t *testing.T) {
+	w := newWorld(t, firn.Options{})
+	w.tappedTable("(id INT)")
+	w.exec("ALTER ICEBERG TABLE t SET TARGET_FILE_SIZE = '16MB' COMMENT = 'kept'")
+	script := w.query("SELECT GET_DDL('TABLE', 't')")
+	assert.Contains(t, script, "TARGET_FILE_SIZE='16MB' COMMENT='kept'")
+	w.exec(script)
+	w.expect("SELECT GET_DDL('TABLE', 't')", script)
 }

@@ -56,6 +56,18 @@ func (st *statement) newObject(kind *account.Kind, header *ast.Header) (*account
 	return object, nil
 }
 
+// newConfigured is newObject with the options of the statement, SECURE among them.
+func (st *statement) newConfigured(kind *account.Kind, header *ast.Header) (*account.Object, error) {
+	object, err := st.newObject(kind, header)
+	if err == nil {
+		err = st.configureNew(object, header.Options)
+	}
+	if err == nil && header.Secure {
+		object.SetOption(secureOption, "true")
+	}
+	return object, err
+}
+
 // place returns the container and the name that a new or renamed object is to have.
 func (st *statement) place(kind *account.Kind, name ast.Name) (account.ID, string, error) {
 	parts, err := st.name(name)

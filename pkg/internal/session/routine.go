@@ -33,15 +33,9 @@ func init() {
 }
 
 func (st *statement) createRoutine(node *ast.CreateRoutine) (*result.Result, error) {
-	object, err := st.newObject(account.KindNamed(string(node.Kind)), &node.Header)
+	object, err := st.newConfigured(account.KindNamed(string(node.Kind)), &node.Header)
 	if err != nil {
 		return nil, err
-	}
-	if err := st.configureNew(object, node.Options); err != nil {
-		return nil, err
-	}
-	if node.Secure {
-		object.SetOption(secureOption, "true")
 	}
 	routine, err := draft.Routine(node, st.settings.TimestampKind)
 	if err != nil {

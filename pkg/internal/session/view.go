@@ -35,15 +35,9 @@ func viewRow(_ *statement, view *account.Object, row show.Row) error {
 }
 
 func (st *statement) createView(node *ast.CreateView) (*result.Result, error) {
-	view, err := st.newObject(account.ViewKind, &node.Header)
+	view, err := st.newConfigured(account.ViewKind, &node.Header)
 	if err != nil {
 		return nil, err
-	}
-	if err := st.configureNew(view, node.Options); err != nil {
-		return nil, err
-	}
-	if node.Secure {
-		view.SetOption(secureOption, "true")
 	}
 	if res, err := st.checkName(&node.Header, view); res != nil || err != nil {
 		return res, err
