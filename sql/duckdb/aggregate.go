@@ -2,6 +2,7 @@ package duckdb
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/firn-sql/firn/sql/duckdb/lower"
@@ -9,7 +10,9 @@ import (
 )
 
 func (e *emitter) aggregate(n *plan.Aggregate) *block {
-	b := e.withGroupKeys(e.relation(n.Input), n.Keys)
+	b, done := e.sharePaths(e.relation(n.Input), slices.Concat(n.Keys, n.Calls))
+	defer done()
+	b = e.withGroupKeys(b, n.Keys)
 	keys := make([]string, len(n.Keys))
 	var items []string
 	for i, key := range n.Keys {

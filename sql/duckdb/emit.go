@@ -14,7 +14,7 @@ import (
 func Emit(root plan.Node, env *functions.Env) *Statement { return newEmitter(env).statement(root) }
 
 func newEmitter(env *functions.Env) *emitter {
-	return &emitter{env: env, out: &lower.Context{Settings: env.Settings}, bound: map[*plan.Column]string{}}
+	return &emitter{env: env, out: &lower.Context{Settings: env.Settings}, bound: map[*plan.Column]string{}, extracted: map[columnPath]string{}}
 }
 
 func (e *emitter) statement(root plan.Node) *Statement {
@@ -28,6 +28,8 @@ type emitter struct {
 	feeds map[int64]*Feed
 	// bound is the SQL that stands for the columns of Lets and Lambdas.
 	bound map[*plan.Column]string
+	// extracted is the SQL of the paths that sharePaths has already read.
+	extracted map[columnPath]string
 	// windowKeys belongs to the Project whose items are being emitted.
 	windowKeys *computedKeys
 	// callDepth counts the calls around the one being emitted.

@@ -86,6 +86,9 @@ func (e *emitter) call(call *plan.Call) string {
 	}
 	call = functions.JoinSteps(call)
 	l := &functions.Lowering{Call: &functions.Call{Call: call, Env: e.env}, Out: e.out, OrderBy: e.sortKeys(call.WithinGroup)}
+	if column, path := functions.PathInColumn(call); column != nil {
+		l.Extracted = e.extracted[columnPath{column, path}]
+	}
 	for _, arg := range call.Args {
 		if lambda, ok := arg.(*plan.Lambda); ok {
 			for _, param := range lambda.Params {

@@ -68,7 +68,9 @@ func (e *emitter) item(item plan.Item) string {
 }
 
 func (e *emitter) project(n *plan.Project) *block {
-	b, items := e.relation(n.Input), make([]string, len(n.Items))
+	b, done := e.sharePaths(e.relation(n.Input), n.Items)
+	defer done()
+	items := make([]string, len(n.Items))
 	passesOn, outerKeys, windowKeys := true, e.windowKeys, &computedKeys{out: e.out}
 	e.windowKeys = windowKeys
 	for i, item := range n.Items {

@@ -1,6 +1,7 @@
 package functions
 
 import (
+	"cmp"
 	"math"
 	"regexp"
 	"slices"
@@ -186,8 +187,8 @@ func nativePath(keys []plan.Expr) string {
 	return path
 }
 
-// pathInColumn returns the column and the path that x reads, or nil if x is anything else.
-func pathInColumn(x plan.Expr) (*plan.Column, string) {
+// PathInColumn returns the column and the path that x reads, or nil if x is anything else.
+func PathInColumn(x plan.Expr) (*plan.Column, string) {
 	call, ok := x.(*plan.Call)
 	if !ok || !isStep(call) {
 		return nil, ""
@@ -202,7 +203,7 @@ func memberSQL(l *Lowering) string {
 	if step == "" || t.Kind == types.Array && t.IsStructured() {
 		return ""
 	}
-	sql := "CAST(json_extract(" + l.SQL[0] + ", " + lower.String(path) + ") AS VARCHAR)"
+	sql := "CAST(" + cmp.Or(l.Extracted, "json_extract("+l.SQL[0]+", "+lower.String(path)+")") + " AS VARCHAR)"
 	if step[0] == '[' {
 		sql = l.definedOrNull(sql)
 	}

@@ -20,6 +20,8 @@ type Lowering struct {
 	OrderBy string
 	// Window is " OVER (...)", or "".
 	Window string
+	// Extracted, if set, is what json_extract has already given for the path that a GET reads.
+	Extracted string
 	// Unread says, for each column of a table function, that it may be left NULL. Outer is plan.Expand's.
 	Unread []bool
 	Outer  bool

@@ -140,7 +140,7 @@ func unnamedRows(l *Lowering, options flattening) Rows {
 	input := l.SQL[flattenInput]
 	// Reaching into the document spares printing the input, only to parse it again.
 	document, path := input, "$"
-	if column, within := pathInColumn(l.Args[flattenInput]); column != nil {
+	if column, within := PathInColumn(l.Args[flattenInput]); column != nil {
 		document, path = l.Column(column), within
 	}
 	// Each wildcard finds nothing in a value of another kind.
