@@ -40,7 +40,7 @@ type Config struct {
 	SpillLimit int64
 	// Folders are the only places where statements may read and write files.
 	Folders []string
-	// Log gets the SQL and the engine's own text of each failure, at debug level.
+	// Log gets the SQL and the engine's own text of each failure, less their strings, at debug level.
 	Log *slog.Logger
 }
 

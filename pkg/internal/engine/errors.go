@@ -3,8 +3,11 @@ package engine
 import (
 	"context"
 	"errors"
+	"log/slog"
 	"regexp"
+	"strings"
 
+	"github.com/firn-sql/firn/sql/duckdb"
 	"github.com/firn-sql/firn/sql/duckdb/lower"
 	"github.com/firn-sql/firn/sql/sqlerr"
 )
@@ -74,13 +77,24 @@ func (e *Engine) translate(ctx context.Context, sql string, err error) error {
 	if own := lower.DecodeError(text); own != nil {
 		return own
 	}
-	e.log.Debug("engine error", "error", text, "sql", sql)
+	e.logFailure(ctx, text, sql)
 	for _, known := range knownFailures {
 		if match := known.pattern.FindStringSubmatchIndex(text); match != nil {
 			return known.code.New("%s", known.pattern.ExpandString(nil, known.message, text, match))
 		}
 	}
 	return internalError()
+}
+
+// quotation is all from the first quote in one of DuckDB's messages to the last.
+var quotation = regexp.MustCompile(`(?s)['"](?:.*['"]|.*)`)
+
+// logFailure leaves out every string, since any may be a secret.
+func (e *Engine) logFailure(ctx context.Context, text, sql string) {
+	if e.log.Enabled(ctx, slog.LevelDebug) {
+		text, _, _ = strings.Cut(text, "\n\nLINE ")
+		e.log.Debug("engine error", "error", quotation.ReplaceAllString(text, "…"), "sql", duckdb.MaskStrings(sql, func(string) bool { return false }))
+	}
 }
 
 func internalError() *sqlerr.Error {

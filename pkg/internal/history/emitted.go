@@ -1,8 +1,9 @@
 package history
 
 import (
-	"regexp"
 	"strings"
+
+	"github.com/firn-sql/firn/sql/duckdb"
 )
 
 // AddEmitted records SQL that the statement was compiled to.
@@ -15,16 +16,7 @@ func (e *Entry) AddEmitted(sql string) {
 	}
 }
 
-// engineQuoted is an identifier or a string in the engine's SQL, which clip may have cut short.
-var engineQuoted = regexp.MustCompile(`"[^"]*(?:"|$)|'(?:[^']|'')*(?:'|$)`)
-
-// Emitted returns the engine's SQL with each string masked that the statement's own recorded
-// text lacks. Secrets can come by a bind, a variable or a view, and no pattern would find those.
+// Emitted returns the engine's SQL with each string masked that the statement's own recorded text lacks.
 func (e *Entry) Emitted() string {
-	return engineQuoted.ReplaceAllStringFunc(e.emitted, func(token string) string {
-		if token[0] == '"' || strings.Contains(e.Text, token) {
-			return token
-		}
-		return "'…'"
-	})
+	return duckdb.MaskStrings(e.emitted, func(literal string) bool { return strings.Contains(e.Text, literal) })
 }
