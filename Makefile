@@ -76,7 +76,7 @@ FUZZ_TIME ?= 5m
 fuzz: ## Run each fuzz target for FUZZ_TIME
 	grep -ro --include='*_test.go' '^func Fuzz[A-Za-z0-9]*' cmd connectors pkg sql | sed 's|/[^/]*:func | |' | \
 		while read -r package target; do \
-			go test "./$$package" -run '^$$' -fuzz "^$$target\$$" -fuzztime $(FUZZ_TIME) || exit; \
+			go test "./$$package" -run '^$$' -fuzz "^$$target\$$" -fuzztime $(FUZZ_TIME) -fuzzminimizetime 20x || exit; \
 		done
 
 docs: ## Write docs/functions.md from the function registry
