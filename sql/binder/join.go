@@ -46,7 +46,8 @@ func (b *Binder) join(e *ast.Join, f fromScope) relation {
 	} else {
 		node.On = b.optionalCondition(e.On, s)
 	}
-	if known, ok := node.On.(*plan.Const); ok && known.Value == true && !(b.Strict && node.Lateral) {
+	// Under Strict, even ON TRUE is a predicate that a lateral table function may not have.
+	if known, ok := node.On.(*plan.Const); ok && known.Value == true && (!b.Strict || !node.Lateral) {
 		node.On = nil
 	}
 	if e.Match != nil {

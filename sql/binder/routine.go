@@ -148,7 +148,7 @@ func (b *Binder) chooseRoutine(e *ast.Call, routines []*Routine, s *scope) (*Rou
 		}
 	}
 	if best == nil {
-		check(functions.InvalidArguments(routines[0].Name, given...), e)
+		fail(sqlerr.Locate(functions.InvalidArguments(routines[0].Name, given...), e.Pos()))
 	}
 	for i, param := range best.Params {
 		if bestArgs[i] == nil {
