@@ -183,3 +183,18 @@ func TestIcebergTable(t *testing.T) {
 		assert.Equal(t, []any{"firn", "névé", nil}, column(db.Query("SELECT name FROM lake.public.layers ORDER BY id")))
 	})
 }
+
+func TestPooledSessionsKeepTheirOwnZones(t *testing.T) {
+	each(t, func(t *testing.T, db *sql.DB, _ version) {
+		db.SetMaxOpenConns(2)
+		altered, other := must(db.Conn(t.Context())), must(db.Conn(t.Context()))
+		noon := func(conn *sql.Conn) []string {
+			return printed(column(conn.QueryContext(t.Context(), "SELECT '2030-01-01 12:00 +00:00'::TIMESTAMP_LTZ")))
+		}
+		must(altered.ExecContext(t.Context(), "ALTER SESSION SET TIMEZONE = 'Europe/Zurich'"))
+		assert.Equal(t, []string{"2030-01-01T21:00:00+09:00"}, noon(other))
+		assert.Equal(t, []string{"2030-01-01T13:00:00+01:00"}, noon(altered))
+		assert.NoError(t, altered.Close())
+		assert.NoError(t, other.Close())
+	})
+}

@@ -128,7 +128,7 @@ func exactName(name string) string {
 
 // apiStart runs a submission in a session that ends with it.
 func (s *Server) apiStart(r *http.Request, session Session, sub submission) (*result.Query, error) {
-	c, err := s.admit(session, "")
+	c, err := s.admit(session, "", "")
 	if err != nil {
 		return nil, err
 	}

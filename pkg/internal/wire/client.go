@@ -12,8 +12,9 @@ import (
 type client struct {
 	session Session
 	// driver is the login's CLIENT_APP_ID.
-	driver   string
-	requests requestLog
+	driver          string
+	keepsParameters bool
+	requests        requestLog
 	// loginParameters is what the login's reply said. parametersMoved is whether any reply has said otherwise.
 	loginParameters Parameters
 	parametersMoved atomic.Bool
@@ -28,8 +29,11 @@ type client struct {
 }
 
 // admit takes charge of a new session.
-func (s *Server) admit(session Session, driver string) (*client, error) {
-	c := &client{session: session, driver: driver, loginParameters: session.State().Parameters, lastActive: s.config.Now()}
+func (s *Server) admit(session Session, driver, version string) (*client, error) {
+	c := &client{
+		session: session, driver: driver, keepsParameters: keepsParameters(driver, version),
+		loginParameters: session.State().Parameters, lastActive: s.config.Now(),
+	}
 	c.ctx, c.cancel = context.WithCancel(s.stopping)
 	s.mu.Lock()
 	defer s.mu.Unlock()

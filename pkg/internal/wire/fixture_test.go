@@ -63,19 +63,21 @@ func (f *fixture) open(_ context.Context, login Login) (Session, error) {
 	}
 	state := State{Database: login.Database, Parameters: Parameters{"TIMEZONE": "UTC"}, Settings: value.DefaultSettings()}
 	maps.Copy(state.Parameters, login.Parameters)
-	return &fakeSession{f, f.opened.Add(1), cmp.Or(login.User, login.Token), state}, nil
+	s := &fakeSession{fixture: f, id: f.opened.Add(1), user: cmp.Or(login.User, login.Token)}
+	s.state.Store(&state)
+	return s, nil
 }
 
 type fakeSession struct {
 	*fixture
 	id    int64
 	user  string
-	state State
+	state atomic.Pointer[State]
 }
 
 func (s *fakeSession) ID() int64    { return s.id }
 func (s *fakeSession) User() string { return s.user }
-func (s *fakeSession) State() State { return s.state }
+func (s *fakeSession) State() State { return *s.state.Load() }
 
 func (s *fakeSession) Close() error {
 	s.closed.Add(1)
@@ -93,6 +95,11 @@ func (s *fakeSession) Execute(ctx context.Context, r Request) (*result.Result, e
 		}
 		s.writes.Add(1)
 		return counts, nil
+	case "zone":
+		state := s.State()
+		state.Parameters = Parameters{"TIMEZONE": strings.Fields(r.SQL)[1]}
+		s.state.Store(&state)
+		return result.Status(result.AlterSession, "set"), nil
 	case "many":
 		return s.store.Collect([]plan.Field{{Name: "N", Type: types.Of(types.Number)}}, countUp)
 	case "wait":

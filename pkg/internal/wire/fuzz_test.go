@@ -43,7 +43,7 @@ func FuzzRequestBody(f *testing.F) {
 			Results: result.NewStore(result.StoreConfig{}),
 		})
 		defer func() { require.NoError(t, s.Close()) }()
-		c, err := s.admit(echoSession{}, "")
+		c, err := s.admit(echoSession{}, "", "")
 		require.NoError(t, err)
 		for _, path := range []string{"/queries/v1/query-request", "/queries/v1/abort-request", "/session/v1/login-request", "/api/v2/statements"} {
 			request, reply := httptest.NewRequest(http.MethodPost, path, strings.NewReader(body)), httptest.NewRecorder()

@@ -44,7 +44,7 @@ func (s *Server) login(r *http.Request) (*envelope, error) {
 	if err != nil {
 		return nil, err
 	}
-	c, err := s.admit(session, data.Client)
+	c, err := s.admit(session, data.Client, data.ClientVersion)
 	if err != nil {
 		return nil, err
 	}

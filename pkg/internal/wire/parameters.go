@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"maps"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -70,7 +71,7 @@ func shapesOutput(name string) bool {
 // driver that keeps the login's is sent none while that holds. Once it has not held, every reply
 // has a list: the client may have missed any one of them.
 func (c *client) parametersToSend(session, request Parameters) []parameter {
-	holds := drivers[c.driver].keepsParameters && !c.parametersMoved.Load() && maps.Equal(session, c.loginParameters)
+	holds := c.keepsParameters && !c.parametersMoved.Load() && maps.Equal(session, c.loginParameters)
 	for name := range request {
 		holds = holds && !shapesOutput(name)
 	}
@@ -109,15 +110,21 @@ var drivers = map[string]struct {
 	formatParameter string
 	// intervals is whether the driver knows the interval types.
 	intervals bool
-	// keepsParameters is whether it reads a result by all that it has been told, and not by that reply alone.
-	keepsParameters bool
 }{
-	"Go":              {formatParameter: "GO_QUERY_RESULT_FORMAT", keepsParameters: true},
+	"Go":              {formatParameter: "GO_QUERY_RESULT_FORMAT"},
 	"PythonConnector": {formatParameter: "PYTHON_CONNECTOR_QUERY_RESULT_FORMAT", intervals: true},
 	"PythonSnowpark":  {formatParameter: "PYTHON_CONNECTOR_QUERY_RESULT_FORMAT", intervals: true},
 	"JDBC":            {formatParameter: "JDBC_QUERY_RESULT_FORMAT", intervals: true},
 	"ODBC":            {formatParameter: "ODBC_QUERY_RESULT_FORMAT"},
 	"C API":           {formatParameter: "C_API_QUERY_RESULT_FORMAT"},
+}
+
+// keepsParameters reports whether a driver reads a result by all that its session has been told, and
+// not by that reply alone. Before 2.0.1, gosnowflake's pool keeps one set for all its sessions.
+func keepsParameters(driver, version string) bool {
+	var major, minor, patch int
+	_, err := fmt.Sscanf(version, "%d.%d.%d", &major, &minor, &patch)
+	return driver == "Go" && err == nil && slices.Compare([]int{major, minor, patch}, []int{2, 0, 1}) >= 0
 }
 
 // style returns how this client gets the rows of q. Like Snowflake, Firn sends
