@@ -67,7 +67,8 @@ func FromClient(sent map[string]any) (map[string]string, error) {
 			continue
 		}
 		text := fmt.Sprint(v)
-		if number, ok := v.(float64); ok {
+		// A pool of gosnowflake 1 logs in with what its earlier sessions were told, and prints large numbers with an exponent.
+		if number, err := strconv.ParseFloat(text, 64); err == nil && spec.Type == option.Int && strings.Contains(text, "e+") {
 			text = strconv.FormatFloat(number, 'f', -1, 64)
 		}
 		parsed, err := spec.Parse(text)
