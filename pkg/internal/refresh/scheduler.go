@@ -38,8 +38,10 @@ type Scheduler[K comparable] struct {
 
 type scheduled struct {
 	interval time.Duration
-	cancel   context.CancelFunc
-	done     chan struct{}
+	// removed jobs are listed until they have ended, so that a successor waits for them.
+	removed bool
+	cancel  context.CancelFunc
+	done    chan struct{}
 }
 
 // New returns a scheduler that runs at most concurrency jobs of a pool at a time, and tells failed of each error.
@@ -54,12 +56,12 @@ func (s *Scheduler[K]) Set(jobs map[K]Job) {
 	for key, old := range s.jobs {
 		if _, kept := jobs[key]; !kept {
 			old.cancel()
-			delete(s.jobs, key)
+			old.removed = true
 		}
 	}
 	for key, job := range jobs {
 		old := s.jobs[key]
-		if s.closed || old != nil && old.interval == job.Interval {
+		if s.closed || old != nil && !old.removed && old.interval == job.Interval {
 			continue
 		}
 		ctx, cancel := context.WithCancel(context.Background())
@@ -70,7 +72,7 @@ func (s *Scheduler[K]) Set(jobs map[K]Job) {
 		}
 		slots := s.pools[job.Pool]
 		s.running.Go(func() {
-			defer close(next.done)
+			defer s.ended(key, next)
 			if old != nil {
 				old.cancel()
 				<-old.done
@@ -78,6 +80,15 @@ func (s *Scheduler[K]) Set(jobs map[K]Job) {
 			s.loop(ctx, key, job, slots)
 		})
 	}
+}
+
+func (s *Scheduler[K]) ended(key K, job *scheduled) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.jobs[key] == job {
+		delete(s.jobs, key)
+	}
+	close(job.done)
 }
 
 // Close stops every job and waits for those that are running.

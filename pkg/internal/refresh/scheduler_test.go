@@ -84,3 +84,25 @@ func TestSetDisturbsOnlyWhatChanged(t *testing.T) {
 		require.EqualValues(t, 2, runs.Load())
 	})
 }
+
+func TestAJobThatComesBackWaitsForItsLastRun(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		var runs atomic.Int32
+		jobs := map[int]Job{1: {Interval: time.Hour, Immediate: true, Run: func(ctx context.Context) error {
+			runs.Add(1)
+			<-ctx.Done()
+			time.Sleep(time.Second)
+			return nil
+		}}}
+		s := New(2, ignore)
+		defer s.Close()
+		s.Set(jobs)
+		synctest.Wait()
+		s.Set(nil)
+		s.Set(jobs)
+		synctest.Wait()
+		require.EqualValues(t, 1, runs.Load(), "the first run is still ending")
+		time.Sleep(2 * time.Second)
+		require.EqualValues(t, 2, runs.Load())
+	})
+}
