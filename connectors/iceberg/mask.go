@@ -38,7 +38,7 @@ func (s *Selection) maskedEnding(ctx context.Context, p part) (maskedEnding, err
 		return maskedEnding{}, sqlerr.Unsupported(sqlerr.Pos{}, "deletes in a row group of over %d rows, in %s", maxMaskedRows, p.path)
 	}
 	var part strings.Builder
-	fmt.Fprint(&part, "mask ", p.group.firstRow)
+	fmt.Fprint(&part, "mask ", p.size, p.rows, p.group.firstRow)
 	for _, f := range p.positions {
 		fmt.Fprintf(&part, " %q %d", f.path, f.offset)
 	}

@@ -110,7 +110,7 @@ func (v *Vector) Timestamp(i int) value.Timestamp {
 }
 
 // Value returns row i. Text and binary values share the vector's memory, which
-// is never overwritten.
+// only Load and Concat overwrite.
 func (v *Vector) Value(i int) value.Value {
 	if v.IsNull(i) {
 		return nil
