@@ -77,7 +77,15 @@ func (d Folder) Write(_ context.Context, at Location, data []byte) error {
 	})
 }
 
-// syncPath puts a file and the folders that lead to it on disk, so that no commit that names it can outlast it.
+// Sync puts a file or folder within dir on disk, and the folders from dir to it, so that no commit that names it can outlast it.
+func Sync(dir, name string) error {
+	root, err := os.OpenRoot(dir)
+	if err != nil {
+		return err
+	}
+	return errors.Join(syncPath(root, name), root.Close())
+}
+
 func syncPath(root *os.Root, name string) error {
 	for ; ; name = path.Dir(name) {
 		file, err := root.Open(name)

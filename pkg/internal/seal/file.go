@@ -7,6 +7,8 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+
+	"github.com/firn-sql/firn/connectors/storage"
 )
 
 // File is the key in a file, which is made when the first secret is sealed. An empty path
@@ -67,9 +69,5 @@ func createKey(path string) (err error) {
 	if err := os.Link(file.Name(), path); err != nil && !errors.Is(err, fs.ErrExist) {
 		return err
 	}
-	folder, err := os.Open(dir)
-	if err != nil {
-		return err
-	}
-	return errors.Join(folder.Sync(), folder.Close())
+	return storage.Sync(dir, ".")
 }

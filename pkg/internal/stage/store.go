@@ -18,6 +18,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/firn-sql/firn/connectors/storage"
 	"github.com/firn-sql/firn/sql/sqlerr"
 )
 
@@ -216,18 +217,7 @@ func (f folder) write(path string, content io.Reader, replace bool) error {
 }
 
 // sync puts the folder's names on disk, and its own.
-func (f folder) sync() error {
-	for _, name := range []string{filepath.Join(f.dir, f.id), f.dir} {
-		dir, err := os.Open(name)
-		if err == nil {
-			err = errors.Join(dir.Sync(), dir.Close())
-		}
-		if err != nil {
-			return diskFailure(err)
-		}
-	}
-	return nil
-}
+func (f folder) sync() error { return diskFailure(storage.Sync(f.dir, f.id)) }
 
 func (f folder) Remove(_ context.Context, path string) error {
 	if err := os.Remove(f.place(path)); err == nil {
