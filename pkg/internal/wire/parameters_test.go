@@ -62,5 +62,5 @@ func TestParametersAreSentOnceTheyHaveChanged(t *testing.T) {
 	token = f.loginWith("Go", "2.3.0")
 	started := f.query(token, "", object{"sqlText": "zone Asia/Tokyo", "asyncExec": true})
 	assert.Equal(t, "Asia/Tokyo", f.zoneIn(f.send(started.text("data.getResultUrl"), token, nil)))
-	assert.Equal(t, "Asia/Tokyo", zone("", statement("write")), "the driver takes no parameters from an asynchronous result")
+	assert.Equal(t, "Asia/Tokyo", zone("", statement("write")), "the driver may never fetch that result")
 }
