@@ -41,6 +41,8 @@ type Binder struct {
 	copies int
 	// sizes holds the operations in each measured query, and in each column that stands for a repeated value.
 	sizes map[any]int
+	// repeating counts the repeated values in scope. A query was measured without those.
+	repeating int
 	// hoisted holds the select item that each hoisted column computes.
 	hoisted map[*plan.Column]plan.Expr
 	// pivoted holds the values that each dynamic PIVOT found, since a CTE may be bound many times.

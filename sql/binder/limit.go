@@ -76,7 +76,7 @@ func (b *Binder) measured(query plan.Node) plan.Node {
 }
 
 func (b *Binder) nodeSize(n plan.Node) int {
-	if size, known := b.sizes[n]; known {
+	if size, known := b.sizes[n]; known && b.repeating == 0 {
 		return size
 	}
 	inputs, exprs := plan.Parts(n)
@@ -107,6 +107,8 @@ func (b *Binder) exprSize(e plan.Expr, depth int) int {
 			for i, c := range e.Columns {
 				b.sizes[c] = b.exprSize(e.Values[i], depth+1)
 			}
+			b.repeating++
+			defer func() { b.repeating-- }()
 			return b.exprSize(e.Body, depth+1)
 		}
 	}

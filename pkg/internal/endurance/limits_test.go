@@ -69,12 +69,14 @@ func TestStatementsBeyondALimitAreRefused(t *testing.T) {
 	s.fails("SELECT "+series(2100, "n", " + ")+" FROM numbers", sqlerr.InvalidStatement, "nested too deeply")
 	s.fails("SELECT 1 FROM "+series(1100, "numbers t#", ", "), sqlerr.InvalidStatement, "nested too deeply")
 	s.run("CREATE FUNCTION twice(x INT) RETURNS INT AS 'SELECT MAX(n + x + x) FROM numbers'")
+	s.run("CREATE FUNCTION many(x INT) RETURNS INT AS '" + nested(12, "twice(", "x", ")") + "'")
 	// Each of these short statements doubles at every step.
 	for _, doubling := range []string{
 		"SELECT SUM(n) a0, " + series(60, "a^ + a^ a#", ", ") + " FROM numbers",
 		"SELECT 'xx' a0, " + series(60, "a^ || a^ a#", ", "),
 		"SELECT 1 a0, " + series(60, "IFF(x.n = 1, a^, a^) a#", ", ") + " FROM numbers x JOIN numbers y ON a60 = y.n",
 		"SELECT " + nested(60, "twice(", "n", ")") + " FROM numbers",
+		"SELECT " + nested(5, "many(", "n", ")") + " FROM numbers",
 		"SELECT " + nested(60, "(SELECT AVG(", "1", ") FROM numbers)"),
 	} {
 		s.fails(doubling, sqlerr.TooLarge, "more than 1000000 operations")
