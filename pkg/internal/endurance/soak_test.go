@@ -137,7 +137,10 @@ func TestSoak(t *testing.T) {
 	}
 	soak(*soakTime / 4)
 	warm := measure(t, dir)
-	soak(*soakTime * 3 / 4)
+	for range 3 {
+		t.Logf("after %d steps: %+v", steps.Load(), measure(t, dir))
+		soak(*soakTime / 4)
+	}
 	var last usage
 	eventually(t, func() error {
 		// The server keeps a few idle connections to its lake.
@@ -148,7 +151,7 @@ func TestSoak(t *testing.T) {
 		}
 		return nil
 	})
-	t.Logf("%d steps; after a quarter %+v; at the end %+v", steps.Load(), warm, last)
+	t.Logf("after %d steps: %+v", steps.Load(), last)
 }
 
 type usage struct {
