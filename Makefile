@@ -99,8 +99,11 @@ e2e/clients/node/node_modules: e2e/clients/node/package-lock.json
 	cd $(@D) && npm ci --ignore-scripts --no-audit --no-fund
 	touch $@
 
+# fakesnow's start is timed, so its modules are compiled as a user's would be.
+PIP_FLAGS = --no-compile
+$(TOOLS)/bench/installed: PIP_FLAGS = --compile
 $(TOOLS)/full/installed: e2e/requirements/e2e.txt
 $(TOOLS)/%/installed: e2e/requirements/%.txt
 	$(PYTHON) -m venv --clear $(@D)
-	$(@D)/bin/pip install --quiet --disable-pip-version-check --no-compile -r $<
+	$(@D)/bin/pip install --quiet --disable-pip-version-check $(PIP_FLAGS) -r $<
 	touch $@

@@ -16,11 +16,11 @@ type footprint struct {
 	ourMemory, theirMemory int64
 }
 
-func (b *bench) footprint(scale float64) (f footprint) {
+func (b *bench) footprint(scale float64, rounds int) (f footprint) {
 	// Each scale's servers end before the next begins.
 	check(attempt(b.ctx, func(b *bench) {
 		firn, duck := b.tpch(scale)
-		f.tpchTimes, f.ourMemory = raceTPCH(firn, duck), peakMemory(firn.pid)
+		f.tpchTimes, f.ourMemory = raceTPCH(firn, duck, rounds), peakMemory(firn.pid)
 	}))
 	// DuckDB's peak can be told from the benchmark's own only in another process.
 	child := exec.CommandContext(b.ctx, must(os.Executable()), "-memory-limit", *memoryLimit, "-duckdb-peak", b.tpchFolder(scale))
@@ -40,7 +40,8 @@ func printDuckDBPeak(b *bench) {
 
 func growth(b *bench) {
 	largeScale := growthFactor * *scale
-	small, large := b.footprint(*scale), b.footprint(largeScale)
+	// The smaller scale's times are the noisier, and the cheaper to repeat.
+	small, large := b.footprint(*scale, 3**rounds), b.footprint(largeScale, *rounds)
 	large.reportOnIceberg(largeScale)
 	compare := func(what, ours, theirs string, ourGrowth, theirGrowth float64) {
 		report(fmt.Sprintf("%s from SF%g to SF%g", what, *scale, largeScale), ours, "DuckDB: "+theirs,

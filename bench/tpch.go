@@ -47,7 +47,10 @@ func createViews(duck database, folder string) {
 	}
 }
 
-func tpchOnIceberg(b *bench) { raceTPCH(b.tpch(*scale)).reportOnIceberg(*scale) }
+func tpchOnIceberg(b *bench) {
+	firn, duck := b.tpch(*scale)
+	raceTPCH(firn, duck, *rounds).reportOnIceberg(*scale)
+}
 
 func tpchOnNative(b *bench) {
 	firn, duck := b.tpch(*scale)
@@ -64,7 +67,7 @@ func tpchOnNative(b *bench) {
 			d.exec("INSERT INTO native.%s SELECT * FROM %s.%[1]s", name, schema)
 		}
 	}
-	raceTPCH(firn, duck).report(fmt.Sprintf("SF%g on native tables", *scale), 1.3, 0)
+	raceTPCH(firn, duck, *rounds).report(fmt.Sprintf("SF%g on native tables", *scale), 1.3, 0)
 }
 
 // respell says in Snowflake's syntax the one thing that the queries say in another.
@@ -85,12 +88,12 @@ type tpchTimes struct {
 	worstName    string
 }
 
-func raceTPCH(firn *server, duck database) tpchTimes {
-	t := tpchTimes{ours: make(sample, *rounds), theirs: make(sample, *rounds)}
+func raceTPCH(firn *server, duck database, rounds int) tpchTimes {
+	t := tpchTimes{ours: make(sample, rounds), theirs: make(sample, rounds)}
 	for number, query := range tpchQueries(duck) {
 		name := fmt.Sprint("Q", number+1)
 		agree(name, duck.answer(query), firn.answer(query))
-		times := race(*rounds, firn.running(query), duck.running(query))
+		times := race(rounds, firn.running(query), duck.running(query))
 		for i := range t.ours {
 			t.ours[i] += times[0][i]
 			t.theirs[i] += times[1][i]
