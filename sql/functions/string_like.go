@@ -63,9 +63,18 @@ func ILike(pattern, escape string) func(text string) bool {
 	return func(text string) bool { return matchesLike([]rune(strings.ToLower(text)), parsed) }
 }
 
+// LikeStart returns a pattern's characters up to its first %, and whether it has none.
+func LikeStart(pattern, escape string) (start []rune, whole bool) {
+	parsed := parseLike(pattern, escape)
+	if end := slices.Index(parsed, anyRun); end >= 0 {
+		return parsed[:end], false
+	}
+	return parsed, true
+}
+
 // The wildcards of a parsed LIKE pattern, which no character equals.
 const (
-	anyCharacter rune = -1
+	AnyCharacter rune = -1
 	anyRun       rune = -2
 )
 
@@ -79,7 +88,7 @@ func parseLike(pattern, escape string) []rune {
 			i++
 			c = source[i]
 		case c == '_':
-			c = anyCharacter
+			c = AnyCharacter
 		case c == '%':
 			c = anyRun
 		}
@@ -96,7 +105,7 @@ func matchesLike(s, pattern []rune) bool {
 		case p < len(pattern) && pattern[p] == anyRun:
 			runAt, resumeAt = p, i
 			p++
-		case p < len(pattern) && (pattern[p] == anyCharacter || pattern[p] == s[i]):
+		case p < len(pattern) && (pattern[p] == AnyCharacter || pattern[p] == s[i]):
 			i, p = i+1, p+1
 		case runAt < 0:
 			return false

@@ -5,19 +5,18 @@ import (
 	"slices"
 	"unicode"
 	"unicode/utf8"
+
+	"github.com/firn-sql/firn/sql/functions"
 )
 
 // Stem is what is known of the names that a statement asks for, whatever their case.
 // It lets a listing skip the others. The zero Stem fits every name.
 type Stem struct {
-	// Start is the names' first characters. AnyCharacter stands for one that is not known.
+	// Start is the names' first characters. functions.AnyCharacter stands for one that is not known.
 	Start []rune
 	// Whole says that nothing follows them.
 	Whole bool
 }
-
-// AnyCharacter matches each character in a Stem.
-const AnyCharacter rune = -1
 
 // pastText sorts after every byte of UTF-8.
 const pastText = "\xff"
@@ -33,7 +32,7 @@ func (s Stem) next(name string) string {
 		if found == utf8.RuneError {
 			return name // broken text is not in the order of its characters
 		}
-		if wanted != AnyCharacter {
+		if wanted != functions.AnyCharacter {
 			spelling, exists := spellingFrom(wanted, found)
 			if !exists {
 				return name[:at] + pastText

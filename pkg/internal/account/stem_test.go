@@ -30,7 +30,7 @@ func TestFittingAgreesWithILike(t *testing.T) {
 		pattern := string(stem.Start)
 		for i, r := range stem.Start {
 			if r == '_' {
-				stem.Start[i] = AnyCharacter
+				stem.Start[i] = functions.AnyCharacter
 			}
 		}
 		if !stem.Whole {

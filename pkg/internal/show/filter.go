@@ -48,19 +48,7 @@ func Filter[T any](rows []T, nameOf func(T) string, node *ast.Show) ([]T, error)
 func Stem(node *ast.Show) (stem account.Stem) {
 	switch {
 	case node.Like != nil:
-		escaped := false
-		for _, r := range node.Like.Value {
-			switch {
-			case escaped || !strings.ContainsRune(`%_\`, r):
-				stem.Start = append(stem.Start, r)
-			case r == '_':
-				stem.Start = append(stem.Start, account.AnyCharacter)
-			case r == '%':
-				return stem
-			}
-			escaped = !escaped && r == '\\'
-		}
-		stem.Whole = !escaped
+		stem.Start, stem.Whole = functions.LikeStart(node.Like.Value, `\`)
 	case node.StartsWith != nil:
 		stem.Start = []rune(node.StartsWith.Value)
 	}
