@@ -16,6 +16,8 @@ func (e *Engine) openDatabase(config Config) error {
 		"temp_directory":               config.SpillDir,
 		// Cached Parquet files are sparse and get filled in: a remembered hole would be read as data.
 		"enable_external_file_cache": "false",
+		// In DuckDB 2.0.1 this fails on some outer joins that are tested for NULL.
+		"disabled_optimizers": "outer_join_simplification",
 	}
 	if config.MemoryLimit > 0 {
 		options["memory_limit"] = fmt.Sprintf("%dB", config.MemoryLimit)
