@@ -8,7 +8,6 @@ import (
 	"errors"
 	"net/http"
 	"net/url"
-	"sync"
 	"time"
 
 	v4 "github.com/aws/aws-sdk-go-v2/aws/signer/v4"
@@ -16,6 +15,7 @@ import (
 	"golang.org/x/oauth2/clientcredentials"
 
 	"github.com/firn-sql/firn/connectors/cloud"
+	"github.com/firn-sql/firn/connectors/turn"
 	"github.com/firn-sql/firn/sql/sqlerr"
 )
 
@@ -69,20 +69,37 @@ func signer(network *cloud.Network, credentials *cloud.Credentials, region, serv
 	}
 }
 
+// noToken is a token endpoint's refusal. It does not unwrap, so that it is never taken for the catalog's answer to a call.
+type noToken struct{ refusal *refused }
+
+func (n noToken) Error() string { return n.refusal.Error() }
+
+// anyRefusal returns the catalog's or its token endpoint's refusal behind err. That of any other error is empty.
+func anyRefusal(err error) *refused {
+	if n, ok := errors.AsType[noToken](err); ok {
+		return n.refusal
+	} else if r, ok := errors.AsType[*refused](err); ok {
+		return r
+	}
+	return &refused{}
+}
+
 // tokens keeps one OAuth token, and replaces it before it expires.
 type tokens struct {
 	OAuth
 	network     *cloud.Network
 	integration string
 
-	mu      sync.Mutex
+	turn    turn.Turn
 	token   string
 	renewAt time.Time // zero if the token has no known end
 }
 
 func (t *tokens) authenticate(request *http.Request, base *url.URL, _ []byte) (proof, error) {
-	t.mu.Lock()
-	defer t.mu.Unlock()
+	if err := t.turn.Take(request.Context()); err != nil {
+		return proof{}, err
+	}
+	defer t.turn.End()
 	if t.token == "" || !t.renewAt.IsZero() && time.Now().After(t.renewAt) {
 		if err := t.fetch(request.Context(), base); err != nil {
 			return proof{}, err
@@ -91,8 +108,8 @@ func (t *tokens) authenticate(request *http.Request, base *url.URL, _ []byte) (p
 	token := t.token
 	request.Header.Set("Authorization", "Bearer "+token)
 	return proof{secrets: []string{token, t.ClientSecret}, reject: func() bool {
-		t.mu.Lock()
-		defer t.mu.Unlock()
+		t.turn.Await()
+		defer t.turn.End()
 		if t.token == token {
 			t.token = ""
 		}
@@ -129,7 +146,7 @@ func (t *tokens) fetch(ctx context.Context, base *url.URL) error {
 			cause.kind, cause.cause = cmp.Or(refusal.ErrorCode, cause.kind), cmp.Or(refusal.ErrorDescription, cause.cause)
 		}
 		cause.cause = cloud.Redact(cause.cause, t.ClientSecret, url.QueryEscape(t.ClientSecret))
-		return sqlerr.OAuthFailed.New("Failed to perform OAuth client credential flow for catalog integration %s: %s.", t.integration, cause).Because(cause)
+		return sqlerr.OAuthFailed.New("Failed to perform OAuth client credential flow for catalog integration %s: %s.", t.integration, cause).Because(noToken{cause})
 	}
 	t.token, t.renewAt = token.AccessToken, time.Time{}
 	if !token.Expiry.IsZero() {

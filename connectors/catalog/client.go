@@ -104,7 +104,7 @@ func (c *client) do(ctx context.Context, call call, result any) (http.Header, er
 			return nil, err
 		}
 		proof, err := c.authenticate(request, call.base, call.body)
-		if noToken, ok := errors.AsType[*refused](err); ok && noToken.transient() && cloud.Pause(ctx, attempt, noToken.header) {
+		if n, ok := errors.AsType[noToken](err); ok && n.refusal.transient() && cloud.Pause(ctx, attempt, n.refusal.header) {
 			continue
 		} else if err != nil {
 			return nil, err
@@ -189,9 +189,8 @@ func Refuses(err error) bool {
 // Denies reports whether err is the catalog's own word that a table may not be
 // read, or is gone, as opposed to a failure to get its word.
 func Denies(err error) bool {
-	var r *refused
-	return sqlerr.RemoteTableNotFound.Is(err) || errors.As(err, &r) &&
-		(r.status == http.StatusUnauthorized || r.status == http.StatusForbidden || strings.HasPrefix(r.kind, "AccessDenied"))
+	r := anyRefusal(err)
+	return sqlerr.RemoteTableNotFound.Is(err) || r.status == http.StatusUnauthorized || r.status == http.StatusForbidden || strings.HasPrefix(r.kind, "AccessDenied")
 }
 
 func (c *client) notFound(name Name, cause error) error {

@@ -14,6 +14,7 @@ import (
 
 	"github.com/firn-sql/firn/connectors/cloud"
 	"github.com/firn-sql/firn/connectors/storage"
+	"github.com/firn-sql/firn/connectors/turn"
 )
 
 // REST describes a catalog that speaks Iceberg's REST protocol.
@@ -63,7 +64,7 @@ func (config REST) Open(network *cloud.Network) (Catalog, error) {
 		r.signer = &storage.Fixed{Credentials: network.Credentials(config.SigV4.Principal, region), Region: region}
 		r.authenticate = signer(network, r.signer.Credentials, region, config.SigV4.Service)
 	case config.OAuth != nil:
-		r.authenticate = (&tokens{OAuth: *config.OAuth, network: network, integration: config.Integration}).authenticate
+		r.authenticate = (&tokens{OAuth: *config.OAuth, network: network, integration: config.Integration, turn: turn.New()}).authenticate
 	}
 	return r, nil
 }
@@ -77,11 +78,11 @@ func (r *rest) connect(ctx context.Context) (*server, error) {
 	}
 	s, err := r.configure(ctx, r.uri)
 	const polarisPath = "api/catalog"
-	misplaced := slices.Contains([]int{http.StatusUnauthorized, http.StatusForbidden, http.StatusNotFound}, statusOf(err))
+	misplaced := slices.Contains([]int{http.StatusUnauthorized, http.StatusForbidden, http.StatusNotFound}, anyRefusal(err).status)
 	if misplaced && r.config.SigV4 == nil && !strings.Contains(r.uri.Path, polarisPath) {
 		// Polaris is often named without the path that its API lives under.
 		second, secondErr := r.configure(ctx, r.uri.JoinPath(polarisPath))
-		if statusOf(secondErr) != http.StatusNotFound {
+		if anyRefusal(secondErr).status != http.StatusNotFound {
 			s, err = second, secondErr
 		}
 	}

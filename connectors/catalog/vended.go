@@ -8,13 +8,13 @@ import (
 	"maps"
 	"strconv"
 	"strings"
-	"sync"
 	"time"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 
 	"github.com/firn-sql/firn/connectors/cloud"
 	"github.com/firn-sql/firn/connectors/storage"
+	"github.com/firn-sql/firn/connectors/turn"
 )
 
 const (
@@ -90,7 +90,7 @@ type Vended struct {
 	catalog Catalog
 	name    Name
 
-	mu      sync.Mutex
+	turn    turn.Turn
 	grants  []Grant
 	renewAt time.Time
 	// denial is the catalog's last word, if that was no.
@@ -100,12 +100,14 @@ type Vended struct {
 }
 
 // NewVended returns the authorizer of a table. It makes no call.
-func NewVended(c Catalog, name Name) *Vended { return &Vended{catalog: c, name: name} }
+func NewVended(c Catalog, name Name) *Vended {
+	return &Vended{catalog: c, name: name, turn: turn.New()}
+}
 
 // Offer hands over the grants of a load that was made anyway.
 func (v *Vended) Offer(grants []Grant) {
-	v.mu.Lock()
-	defer v.mu.Unlock()
+	v.turn.Await()
+	defer v.turn.End()
 	v.keep(grants)
 }
 
@@ -121,8 +123,8 @@ func (v *Vended) keep(grants []Grant) {
 
 // Failed tells of a load that failed. A denial withdraws the grants.
 func (v *Vended) Failed(err error) {
-	v.mu.Lock()
-	defer v.mu.Unlock()
+	v.turn.Await()
+	defer v.turn.End()
 	v.noteFailure(err)
 }
 
@@ -132,7 +134,7 @@ func (v *Vended) noteFailure(err error) {
 	}
 }
 
-// renew loads the table for its grants. It needs mu.
+// renew loads the table for its grants. It needs the turn.
 func (v *Vended) renew(ctx context.Context) error {
 	table, err := v.catalog.Load(ctx, v.name, LoadOptions{Vend: true})
 	if err != nil {
@@ -147,8 +149,10 @@ func (v *Vended) renew(ctx context.Context) error {
 // first, since one that finds its files cached would never ask for credentials.
 // A catalog that is down takes nothing away.
 func (v *Vended) Admit(ctx context.Context) error {
-	v.mu.Lock()
-	defer v.mu.Unlock()
+	if err := v.turn.Take(ctx); err != nil {
+		return err
+	}
+	defer v.turn.End()
 	if now := time.Now(); v.denial != nil || now.After(v.renewAt) && now.After(v.askAt) {
 		ctx, cancel := context.WithTimeout(ctx, admitTimeout)
 		defer cancel()
@@ -178,8 +182,10 @@ func (v *Vended) Authorize(ctx context.Context, at storage.Location) (storage.Ac
 }
 
 func (v *Vended) current(ctx context.Context, at storage.Location) (Grant, error) {
-	v.mu.Lock()
-	defer v.mu.Unlock()
+	if err := v.turn.Take(ctx); err != nil {
+		return Grant{}, err
+	}
+	defer v.turn.End()
 	if time.Now().Before(v.renewAt) {
 		return v.choose(at), nil
 	}
@@ -208,8 +214,8 @@ func (v *Vended) choose(at storage.Location) Grant {
 
 // Reject implements storage.Authorizer.
 func (v *Vended) Reject(keys aws.Credentials) bool {
-	v.mu.Lock()
-	defer v.mu.Unlock()
+	v.turn.Await()
+	defer v.turn.End()
 	for _, g := range v.grants {
 		if g.Keys.AccessKeyID == keys.AccessKeyID && g.Keys.SessionToken == keys.SessionToken {
 			v.grants, v.renewAt = nil, time.Time{}

@@ -78,7 +78,13 @@ func (c *client) change(ctx context.Context, action string, call call, body, res
 	case r.status == http.StatusNotFound && fromCatalog(r) || r.kind == "EntityNotFoundException":
 		code = sqlerr.RemoteTableNotFound
 	}
-	return code.New("Catalog integration %s refused %s: %v.", c.integration, action, r)
+	return code.New("Catalog integration %s refused %s: %v.", c.integration, action, r).Because(r)
+}
+
+// IsBusy reports whether a call failed only because the catalog could not take it then.
+func IsBusy(err error) bool {
+	r, ok := errors.AsType[*refused](err)
+	return ok && r.transient()
 }
 
 // mayHaveApplied reports whether a change may have been made in spite of this reply, or the lack of one.

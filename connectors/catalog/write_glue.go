@@ -28,7 +28,9 @@ func (g *glue) CreateNamespace(ctx context.Context, namespace Namespace) error {
 func (g *glue) DropNamespace(ctx context.Context, namespace Namespace) error {
 	action := fmt.Sprintf("dropping Glue database '%s'", namespace)
 	contents, err := g.invoke(ctx, "GetTables", glueInput{DatabaseName: namespace.String()})
-	if err != nil {
+	if anyRefusal(err).kind == "EntityNotFoundException" {
+		return sqlerr.RemoteTableNotFound.New("Glue database '%s' does not exist.", namespace)
+	} else if err != nil {
 		return g.explain(ctx, action, err)
 	} else if len(contents.TableList) > 0 {
 		return sqlerr.CommitRefused.New("Glue database '%s' is not empty.", namespace)

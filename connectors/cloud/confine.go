@@ -13,6 +13,7 @@ import (
 	"syscall"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
+	"golang.org/x/net/idna"
 )
 
 var errMetadataAddress = errors.New("link-local and instance metadata addresses are refused")
@@ -65,7 +66,14 @@ func proxyFor(request *http.Request) (*url.URL, error) {
 	return http.ProxyFromEnvironment(request)
 }
 
-func hostOf(u *url.URL) string { return strings.ToLower(strings.TrimSuffix(u.Hostname(), ".")) }
+// hostOf returns the host as the HTTP client sends it, which makes ASCII of such letters and digits as the full-width ones.
+func hostOf(u *url.URL) string {
+	host, err := idna.Lookup.ToASCII(u.Hostname())
+	if err != nil {
+		host = u.Hostname()
+	}
+	return strings.ToLower(strings.TrimSuffix(host, "."))
+}
 
 // SameServer reports whether two URLs, of which b may be nil, name one server. All names for this machine count as one.
 func SameServer(a, b *url.URL) bool {

@@ -23,14 +23,14 @@ func TestMetadataServicesAreRefusedByName(t *testing.T) {
 	require.NoError(t, err)
 	for _, host := range []string{
 		"169.254.169.254", "169.254.169.254.", "[::ffff:a9fe:a9fe]", "[64:ff9b::a9fe:a9fe]", "[fe80::1%25eth0]", "100.100.100.200",
-		"Metadata.Google.Internal", "2852039166", "0xa9fea9fe", "0251.0376.0251.0376",
+		"Metadata.Google.Internal", "2852039166", "0xa9fea9fe", "0251.0376.0251.0376", "１６９。２５４。１６９。２５４", "ｍetadata.google.internal",
 	} {
 		_, err := ParseURL("http://" + host + "/latest")
 		require.Error(t, err, host)
 		_, err = n.Client().Transport.(watchful).Proxy(&http.Request{URL: mustParse(t, "http://"+host)})
 		require.Error(t, err, host)
 	}
-	for _, host := range []string{"10.0.0.1:9000", "[::1]", "minio1", "1.s3.test"} {
+	for _, host := range []string{"10.0.0.1:9000", "[::1]", "minio1", "1.s3.test", "hütte.test", "my_minio"} {
 		_, err := ParseURL("http://" + host)
 		require.NoError(t, err, host)
 	}

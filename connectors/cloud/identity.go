@@ -8,7 +8,6 @@ import (
 	"net"
 	"net/url"
 	"regexp"
-	"sync"
 	"time"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
@@ -20,6 +19,8 @@ import (
 	"github.com/aws/aws-sdk-go-v2/credentials/stscreds"
 	"github.com/aws/aws-sdk-go-v2/feature/ec2/imds"
 	"github.com/aws/aws-sdk-go-v2/service/sts"
+
+	"github.com/firn-sql/firn/connectors/turn"
 )
 
 var regionPattern = regexp.MustCompile(`^[a-z]{2,4}(-[a-z]+)+-\d+$`)
@@ -37,7 +38,7 @@ type Credentials struct {
 	// own says that the keys are Firn's, or were had with Firn's.
 	own bool
 
-	mu      sync.Mutex
+	turn    turn.Turn
 	current aws.Credentials
 	renewAt time.Time
 }
@@ -49,7 +50,7 @@ func (n *Network) Credentials(p Principal, region string) *Credentials {
 		base = credentials.NewStaticCredentialsProvider(p.AccessKeyID, p.SecretAccessKey, p.SessionToken)
 	}
 	if p.RoleARN == "" {
-		return &Credentials{own: own, fetch: base.Retrieve}
+		return &Credentials{turn: turn.New(), own: own, fetch: base.Retrieve}
 	}
 	role := stscreds.NewAssumeRoleProvider(n.sts(base, cmp.Or(region, DefaultRegion)), p.RoleARN, func(o *stscreds.AssumeRoleOptions) {
 		o.RoleSessionName, o.Duration = "firn", time.Hour
@@ -57,7 +58,7 @@ func (n *Network) Credentials(p Principal, region string) *Credentials {
 			o.ExternalID = &p.ExternalID
 		}
 	})
-	return &Credentials{own: own, fetch: func(ctx context.Context) (aws.Credentials, error) {
+	return &Credentials{turn: turn.New(), own: own, fetch: func(ctx context.Context) (aws.Credentials, error) {
 		if _, err := base.Retrieve(ctx); err != nil {
 			return aws.Credentials{}, fmt.Errorf("cannot assume role %s: %w", p.RoleARN, err)
 		}
@@ -90,8 +91,10 @@ func (n *Network) IdentityARN(ctx context.Context) (string, error) {
 
 // Retrieve returns keys that are good for now.
 func (c *Credentials) Retrieve(ctx context.Context) (aws.Credentials, error) {
-	c.mu.Lock()
-	defer c.mu.Unlock()
+	if err := c.turn.Take(ctx); err != nil {
+		return aws.Credentials{}, err
+	}
+	defer c.turn.End()
 	if c.current.HasKeys() && (!c.current.CanExpire || time.Now().Before(c.renewAt)) {
 		return c.current, nil
 	}
@@ -108,8 +111,8 @@ func (c *Credentials) Retrieve(ctx context.Context) (aws.Credentials, error) {
 
 // Reject forgets temporary keys that a service refused. It reports whether asking again may give others.
 func (c *Credentials) Reject(keys aws.Credentials) bool {
-	c.mu.Lock()
-	defer c.mu.Unlock()
+	c.turn.Await()
+	defer c.turn.End()
 	if keys.CanExpire && c.current.SessionToken == keys.SessionToken {
 		c.current = aws.Credentials{}
 	}

@@ -165,7 +165,7 @@ func Cause(err error) string {
 	)
 	switch {
 	case errors.As(err, &api) && api.ErrorCode() == "UnknownError" && errors.As(err, &reply):
-		return fmt.Sprintf("HTTP %d: %s", reply.HTTPStatusCode(), http.StatusText(reply.HTTPStatusCode()))
+		return strings.TrimSuffix(fmt.Sprintf("HTTP %d: %s", reply.HTTPStatusCode(), http.StatusText(reply.HTTPStatusCode())), ": ")
 	case errors.As(err, &api):
 		return strings.TrimSuffix(api.ErrorCode()+": "+api.ErrorMessage(), ": ")
 	case errors.Is(err, context.DeadlineExceeded):

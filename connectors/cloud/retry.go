@@ -59,9 +59,10 @@ func Retryer() aws.Retryer {
 	return retry.NewStandard(func(o *retry.StandardOptions) {
 		o.MaxAttempts, o.RateLimiter = MaxAttempts, ratelimit.None
 		o.Retryables = append(o.Retryables,
-			retry.RetryableHTTPStatusCode{Codes: map[int]struct{}{http.StatusTooManyRequests: {}}},
 			retry.IsErrorRetryableFunc(func(err error) aws.Ternary {
-				if errors.Is(err, io.ErrUnexpectedEOF) || errors.Is(err, errStalled) {
+				var reply interface{ HTTPStatusCode() int }
+				if errors.Is(err, io.ErrUnexpectedEOF) || errors.Is(err, errStalled) || errors.Is(err, errUnanswered) ||
+					errors.As(err, &reply) && (reply.HTTPStatusCode() == http.StatusTooManyRequests || reply.HTTPStatusCode() >= 500) {
 					return aws.TrueTernary
 				}
 				return aws.UnknownTernary
@@ -77,43 +78,4 @@ func Retryer() aws.Retryer {
 			return 0, err
 		})
 	})
-}
-
-var errStalled = errors.New("no more of the reply came in time")
-
-// watchful is a transport that gives up on a reply whose body stops coming.
-type watchful struct {
-	*http.Transport
-	patience time.Duration
-}
-
-func (w watchful) RoundTrip(request *http.Request) (*http.Response, error) {
-	ctx, cancel := context.WithCancel(request.Context())
-	reply, err := w.Transport.RoundTrip(request.WithContext(ctx))
-	if err != nil {
-		cancel()
-		return nil, err
-	}
-	reply.Body = watchedBody{reply.Body, w.patience, cancel}
-	return reply, nil
-}
-
-type watchedBody struct {
-	body     io.ReadCloser
-	patience time.Duration
-	cancel   context.CancelFunc
-}
-
-func (b watchedBody) Read(p []byte) (int, error) {
-	alarm := time.AfterFunc(b.patience, b.cancel)
-	n, err := b.body.Read(p)
-	if !alarm.Stop() {
-		return n, errStalled
-	}
-	return n, err
-}
-
-func (b watchedBody) Close() error {
-	defer b.cancel()
-	return b.body.Close()
 }

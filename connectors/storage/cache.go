@@ -16,6 +16,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/firn-sql/firn/connectors/turn"
 	"github.com/firn-sql/firn/sql/sqlerr"
 )
 
@@ -41,7 +42,7 @@ type Cache struct {
 	dir     string
 	limit   int64
 	durable bool
-	fetches chan struct{}
+	fetches Slots
 
 	mu      sync.Mutex
 	entries map[string]*entry
@@ -59,7 +60,7 @@ type entry struct {
 	// spoiled entries go as soon as no lease holds them.
 	spoiled bool
 
-	turn  chan struct{}
+	turn  turn.Turn
 	stem  string // the files' path without a suffix
 	index index
 }
@@ -82,7 +83,7 @@ func OpenCache(dir string, limit int64, durable bool) (*Cache, error) {
 	if err := os.MkdirAll(dir, 0o700); err != nil {
 		return nil, err
 	}
-	c := &Cache{dir: dir, limit: limit, durable: durable, fetches: make(chan struct{}, parallelFetches), entries: map[string]*entry{}}
+	c := &Cache{dir: dir, limit: limit, durable: durable, fetches: NewSlots(), entries: map[string]*entry{}}
 	c.families = map[string][]*entry{}
 	if err := c.recover(); err != nil {
 		return nil, fmt.Errorf("open the cache: %w", err)
@@ -105,7 +106,7 @@ func (c *Cache) recover() error {
 		if !isIndex || c.entries[key] != nil {
 			continue
 		}
-		e := &entry{key: key, turn: make(chan struct{}, 1), stem: filepath.Join(c.dir, name)}
+		e := &entry{key: key, turn: turn.New(), stem: filepath.Join(c.dir, name)}
 		text, readErr := os.ReadFile(e.stem + indexSuffix)
 		info, statErr := os.Stat(e.stem + dataSuffix)
 		if readErr == nil && statErr == nil && json.Unmarshal(text, &e.index) == nil && info.Size() == e.index.Size && len(e.index.Pieces) > 0 {
@@ -229,12 +230,10 @@ func (l *Lease) with(ctx context.Context, store *Store, location, part, variant 
 		return "", err
 	}
 	e := l.hold(store, location, part, variant)
-	select {
-	case e.turn <- struct{}{}:
-		defer func() { <-e.turn }()
-	case <-ctx.Done():
-		return "", context.Cause(ctx)
+	if err := e.turn.Take(ctx); err != nil {
+		return "", err
 	}
+	defer e.turn.End()
 	if !e.isIntact() {
 		if err := l.cache.reset(e); err != nil {
 			return "", err
@@ -272,7 +271,7 @@ func (l *Lease) hold(store *Store, location, part, variant string) *entry {
 	defer c.mu.Unlock()
 	e := c.entries[key]
 	if e == nil {
-		e = &entry{key: key, turn: make(chan struct{}, 1)}
+		e = &entry{key: key, turn: turn.New()}
 		c.enter(e)
 	}
 	if e.place != nil {

@@ -1,6 +1,7 @@
 package storage
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"io"
@@ -94,9 +95,10 @@ func requests(pieces []Piece) []Piece {
 // copy holds a fetch slot until the bytes are written, which bounds the memory in flight.
 func (c *Cache) copy(ctx context.Context, store *Store, location string, p Piece, file *os.File) (err error) {
 	if p.Data == nil {
+		slots := cmp.Or(store.Slots, c.fetches)
 		select {
-		case c.fetches <- struct{}{}:
-			defer func() { <-c.fetches }()
+		case slots <- struct{}{}:
+			defer func() { <-slots }()
 		case <-ctx.Done():
 			return context.Cause(ctx)
 		}

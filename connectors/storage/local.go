@@ -1,6 +1,7 @@
 package storage
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"io"
@@ -86,13 +87,32 @@ func Sync(dir, name string) error {
 	return errors.Join(syncPath(root, name), root.Close())
 }
 
-func syncPath(root *os.Root, name string) error {
-	for ; ; name = path.Dir(name) {
-		file, err := root.Open(name)
+// SyncTree is Sync for a folder with all that is in it.
+func SyncTree(dir, name string) error {
+	root, err := os.OpenRoot(dir)
+	if err != nil {
+		return err
+	}
+	err = fs.WalkDir(root.FS(), name, func(name string, _ fs.DirEntry, err error) error {
 		if err != nil {
 			return err
 		}
-		if err := errors.Join(file.Sync(), file.Close()); err != nil || name == "." {
+		return syncOne(root, name)
+	})
+	return errors.Join(cmp.Or(err, syncPath(root, path.Dir(name))), root.Close())
+}
+
+func syncOne(root *os.Root, name string) error {
+	file, err := root.Open(name)
+	if err != nil {
+		return err
+	}
+	return errors.Join(file.Sync(), file.Close())
+}
+
+func syncPath(root *os.Root, name string) error {
+	for ; ; name = path.Dir(name) {
+		if err := syncOne(root, name); err != nil || name == "." {
 			return err
 		}
 	}

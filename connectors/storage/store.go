@@ -49,6 +49,8 @@ func ParseLocation(text string) (Location, error) {
 	case slices.Contains(s3Schemes, scheme) && strings.HasPrefix(rest, "//"):
 		if at.Bucket, at.Key, _ = strings.Cut(rest[2:], "/"); at.Bucket == "" {
 			return at, sqlerr.StorageAccess.New("Location '%s' names no bucket.", text)
+		} else if strings.Contains(at.Bucket, ":") && strings.Contains(rest, "@") {
+			return Location{}, sqlerr.InvalidOptionValue.New("A location must not hold a key or a password.")
 		}
 	case scheme == "gs" || scheme == "gcs":
 		return at, sqlerr.Unsupported(sqlerr.Pos{}, "Google Cloud Storage")
@@ -89,7 +91,15 @@ type Store struct {
 	Scope string
 	// Limits must each hold a location. With none, any in S3 may be asked for.
 	Limits []Limit
+	// Slots is shared with the stores of the same service, so that one which stalls holds up no other. If nil, the cache's own are used.
+	Slots Slots
 }
+
+// Slots bound the fetches in flight, and so their memory.
+type Slots chan struct{}
+
+// NewSlots returns the slots of one service.
+func NewSlots() Slots { return make(Slots, parallelFetches) }
 
 // Limit confines a Store to some folders.
 type Limit struct {

@@ -44,9 +44,7 @@ func (c *Cache) donors(e *entry, pieces []Piece) (found []donor, rest []Piece) {
 			continue
 		}
 		// One that is being filled, as e itself is, is passed over: two could wait for each other.
-		select {
-		case other.turn <- struct{}{}:
-		default:
+		if !other.turn.Try() {
 			continue
 		}
 		has := func(p Piece) bool { return p.Data == nil && other.index.Pieces[p.At] == p.Length }
@@ -56,7 +54,7 @@ func (c *Cache) donors(e *entry, pieces []Piece) (found []donor, rest []Piece) {
 				pieces = slices.DeleteFunc(slices.Clone(pieces), has)
 			}
 		}
-		<-other.turn
+		other.turn.End()
 	}
 	return found, pieces
 }
