@@ -49,11 +49,11 @@ func (c *Change) Propose(ctx context.Context, store *storage.Store, latest *Meta
 		return nil, nil
 	} else if err := c.fits(latest); err != nil {
 		return nil, err
-	} else if slices.ContainsFunc(c.rivals, func(id int64) bool { return latest.Snapshot(id) != nil }) {
+	} else if slices.ContainsFunc(c.rivals, latest.Made) {
 		return nil, sqlerr.CommitRefused.New("An earlier commit whose outcome was unknown has now been made, so this change was not committed. Run it again.")
 	}
 	p := newProposal(store, latest)
-	p.landed = func(m *Metadata) bool { return m.Snapshot(c.id) != nil }
+	p.landed = func(m *Metadata) bool { return m.Made(c.id) }
 	var snapshot *table.Snapshot
 	err := guard(func() (err error) {
 		snapshot, err = snapshotWriter{c, p, latest}.snapshot(ctx)
@@ -73,6 +73,9 @@ func (c *Change) Propose(ctx context.Context, store *storage.Store, latest *Meta
 	main.SnapshotID = c.id
 	p.requirements = append(p.requirements, table.AssertRefSnapshotID(table.MainBranch, latest.currentID()), table.AssertCurrentSchemaID(latest.SchemaID))
 	p.updates = []table.Update{table.NewAddSnapshotUpdate(snapshot), main.update()}
+	if c.remembered {
+		p.updates = append(p.updates, latest.remember(c.id))
+	}
 	return p, nil
 }
 

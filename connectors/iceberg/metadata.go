@@ -181,6 +181,12 @@ func (m *Metadata) Snapshot(id int64) *Snapshot {
 	return nil
 }
 
+// Updated returns the time of the table's last commit, by its writer's clock.
+func (m *Metadata) Updated() time.Time { return time.UnixMilli(m.source.LastUpdatedMillis()) }
+
+// WasAltered reports whether the table has had more than one schema or partition spec.
+func (m *Metadata) WasAltered() bool { return len(m.source.Schemas()) > 1 || len(m.specs) > 1 }
+
 // Totals returns the current rows and bytes as the writer counted them. Either is nil if
 // it did not, and the rows also if deletes make the count too high.
 func (m *Metadata) Totals() (rows, bytes any) {

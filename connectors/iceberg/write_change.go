@@ -3,7 +3,6 @@ package iceberg
 import (
 	"context"
 	"maps"
-	"math/rand/v2"
 	"slices"
 
 	ice "github.com/apache/iceberg-go"
@@ -50,6 +49,8 @@ type Change struct {
 	removed  map[fileKey]*dataFile
 	// rivals are the snapshots that must not come first.
 	rivals []int64
+	// remembered keeps id in the table's properties too.
+	remembered bool
 	// inherited is how many of files were there when this fork began.
 	inherited int
 }
@@ -69,7 +70,7 @@ func (f *dataFile) key() fileKey { return fileKey{f.path, f.offset} }
 
 // NewChange returns an empty change to a table.
 func (r *Reader) NewChange(store *storage.Store, base *Metadata) *Change {
-	return &Change{reader: r, files: &newFiles{store: store}, base: base, id: 1 + rand.Int64N(1<<63-1), removed: map[fileKey]*dataFile{}}
+	return &Change{reader: r, files: &newFiles{store: store}, base: base, id: NewCommitID(), removed: map[fileKey]*dataFile{}}
 }
 
 // Fork returns a copy for a later statement to add to, which sees the table as latest has it.

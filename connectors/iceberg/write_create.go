@@ -57,10 +57,8 @@ const unplaced = "unplaced"
 
 // CreateRequest returns the body of the REST call that creates a table like a draft.
 func (m *Metadata) CreateRequest() map[string]any {
-	request := map[string]any{
-		"schema": m.source.CurrentSchema(), "partition-spec": m.source.PartitionSpec(),
-		"properties": map[string]string{table.PropertyFormatVersion: strconv.Itoa(m.FormatVersion)},
-	}
+	properties := map[string]string{table.PropertyFormatVersion: strconv.Itoa(m.FormatVersion), commitsProperty: m.Property(commitsProperty)}
+	request := map[string]any{"schema": m.source.CurrentSchema(), "partition-spec": m.source.PartitionSpec(), "properties": properties}
 	if m.Location != unplaced {
 		request["location"] = m.Location
 	}

@@ -25,7 +25,7 @@ var variantParts = []func(value.JSON) ([]byte, error){
 func variantPart(part func(parquet.Value) []byte) func(value.JSON) ([]byte, error) {
 	return func(j value.JSON) ([]byte, error) {
 		var b parquet.Builder
-		if err := appendVariant(&b, j.Decode()); err != nil {
+		if err := appendVariant(&b, j.Decode(), 0); err != nil {
 			return nil, err
 		}
 		built, err := b.Build()
@@ -33,7 +33,13 @@ func variantPart(part func(parquet.Value) []byte) func(value.JSON) ([]byte, erro
 	}
 }
 
-func appendVariant(b *parquet.Builder, v value.Value) error {
+// maxVariantDepth is the most arrays and objects around a value that can be read back.
+const maxVariantDepth = 1024
+
+func appendVariant(b *parquet.Builder, v value.Value, depth int) error {
+	if depth > maxVariantDepth {
+		return sqlerr.UnsupportedFeature.New("An Iceberg variant cannot be nested more than %d levels deep.", maxVariantDepth)
+	}
 	switch v := v.(type) {
 	case nil, value.Null:
 		return b.AppendNull()
@@ -79,7 +85,7 @@ func appendVariant(b *parquet.Builder, v value.Value) error {
 		start, offsets := b.Offset(), make([]int, len(v))
 		for i, element := range v {
 			offsets[i] = b.NextElement(start)
-			if err := appendVariant(b, element); err != nil {
+			if err := appendVariant(b, element, depth+1); err != nil {
 				return err
 			}
 		}
@@ -88,7 +94,7 @@ func appendVariant(b *parquet.Builder, v value.Value) error {
 		start, fields := b.Offset(), make([]parquet.FieldEntry, len(v))
 		for i, key := range slices.Sorted(maps.Keys(v)) {
 			fields[i] = b.NextField(start, key)
-			if err := appendVariant(b, v[key]); err != nil {
+			if err := appendVariant(b, v[key], depth+1); err != nil {
 				return err
 			}
 		}
