@@ -2,6 +2,7 @@ package collation
 
 import (
 	"bytes"
+	"strings"
 	"unicode"
 	"unicode/utf8"
 
@@ -43,27 +44,65 @@ func (r *Rules) Find(s, sub string) (start, end int) {
 	if bytes.Equal(want, r.Key("")) {
 		return 0, 0
 	}
-	var cuts []int
-	for i, c := range s {
-		if i == 0 || r.locale == nil || !unicode.Is(unicode.Mn, c) {
-			cuts = append(cuts, i)
-		}
-	}
-	cuts = append(cuts, len(s))
 	first, _ := utf8.DecodeRuneInString(sub)
-	for i, start := range cuts {
+	for start := 0; start < len(s); start += r.letterSize(s[start:]) {
 		// A letter may weigh differently when it begins a pair, as c does in the Czech ch.
 		c, _ := utf8.DecodeRuneInString(s[start:])
 		if !bytes.HasPrefix(want, r.leadingWeight(c)) && unicode.ToLower(c) != unicode.ToLower(first) {
 			continue
 		}
-		for _, end := range cuts[i+1 : min(i+1+longest, len(cuts))] {
-			if bytes.Equal(r.Key(s[start:end]), want) {
-				return start, end
-			}
+		if size := r.prefixWithKey(s[start:], want, longest); size > 0 {
+			return start, start + size
 		}
 	}
 	return -1, -1
+}
+
+// letterSize returns the bytes of the first character of s, with the marks that combine with it.
+func (r *Rules) letterSize(s string) int {
+	for i, c := range s {
+		if i > 0 && (r.locale == nil || !unicode.Is(unicode.Mn, c)) {
+			return i
+		}
+	}
+	return len(s)
+}
+
+const (
+	// unsettledBytes is how much of the end of a key's first level the characters that follow may change.
+	unsettledBytes = 16
+	// maxKeyGrowth is the most that one byte of text adds to a key.
+	maxKeyGrowth = 64
+)
+
+// prefixWithKey returns the size of the shortest start of s, of at most so many letters, whose key is want, or 0.
+func (r *Rules) prefixWithKey(s string, want []byte, letters int) int {
+	for end, soonest := 0, 0; end < len(s) && letters > 0; letters-- {
+		if end += r.letterSize(s[end:]); end < soonest {
+			continue
+		}
+		key := r.Key(s[:end])
+		if bytes.Equal(key, want) {
+			return end
+		}
+		if level := r.firstLevel(key); !bytes.HasPrefix(want, level[:max(len(level)-unsettledBytes, 0)]) {
+			break
+		}
+		// Trying every end would take the square of a long part's length. Spaces that were trimmed may yet count.
+		soonest = len(strings.TrimRight(s[:end], " ")) + min((len(want)-len(key))/maxKeyGrowth, end)
+	}
+	return 0
+}
+
+// firstLevel returns the weights of a key's letters, without those of their accents and case.
+func (r *Rules) firstLevel(key []byte) []byte {
+	// A weight has two bytes, or three if its top bit is set. One of zero ends the level.
+	for i := 0; r.locale != nil && i+1 < len(key); i += 2 + int(key[i]>>7) {
+		if key[i] == 0 && key[i+1] == 0 {
+			return key[:i]
+		}
+	}
+	return key
 }
 
 // leadingWeight returns how the key of any text that begins with c begins.
