@@ -66,7 +66,7 @@ func init() {
 			Overloads: []Overload{{
 				Params: params(variant), Result: returns(textType), SQL: nativeWhere(`NOT contains($1, '\u')`, "$1"),
 				Go: func(c *Call) lower.RowFunc {
-					return pure1(func(j value.JSON) string { return j.Text(variantType, c.Env.Settings, 0) })(c)
+					return pure1(func(j value.JSON) string { return j.Text(variantType, c.Env.Settings) })(c)
 				},
 			}},
 		},

@@ -13,7 +13,7 @@ func variantCastFailed(j JSON, to types.Kind, s *Settings) error {
 	case types.Float:
 		name = "REAL"
 	}
-	text := j.Display(types.Of(types.Variant), s, 0)
+	text := j.Display(types.Of(types.Variant), s)
 	return sqlerr.VariantCastFailed.New("Failed to cast variant value %s to %s", abbreviated(text), name)
 }
 

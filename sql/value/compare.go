@@ -81,24 +81,24 @@ const (
 // SortKey returns bytes whose order and equality are those of VARIANT values. Values sort
 // by type first: booleans, numbers, text, binary, dates, times, timestamps, objects,
 // arrays, JSON null. Exact and floating-point numbers are one type.
-func SortKey(j JSON) []byte { return appendKey(make([]byte, 0, len(j)+8), j) }
+func SortKey(j JSON) []byte { return appendKey(make([]byte, 0, len(j)+8), &jsonReader{rest: j}) }
 
-func appendKey(key []byte, j JSON) []byte {
-	switch j[0] {
+func appendKey(key []byte, r *jsonReader) []byte {
+	switch r.rest[0] {
 	case '[':
 		key = append(key, rankArray)
-		for _, e := range j.Elements() {
-			key = appendKey(key, e)
+		for range r.items {
+			key = appendKey(key, r)
 		}
 		return append(key, keyEnd)
 	case '{':
 		key = append(key, rankObject)
-		for _, m := range j.Members() {
-			key = appendKey(appendTextKey(key, rankString, m.Key), m.Value)
+		for range r.items {
+			key = appendKey(appendTextKey(key, rankString, r.key()), r)
 		}
 		return append(key, keyEnd)
 	}
-	switch v := j.Decode().(type) {
+	switch v := r.value().Decode().(type) {
 	case bool:
 		if v {
 			return append(key, rankTrue)

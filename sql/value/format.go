@@ -44,7 +44,7 @@ func Format(v Value, t types.Type, s *Settings) string {
 		if kind := v.Kind(); kind != types.Null && kind < types.Variant {
 			return Format(v.Decode(), types.Of(kind), s)
 		}
-		return v.Display(t, s, 0)
+		return v.Display(t, s)
 	}
 	return "NULL"
 }

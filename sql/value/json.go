@@ -209,19 +209,8 @@ func (j JSON) Kind() types.Kind {
 // Decode returns what j holds: an ordinary Value, an Array, an Object, Null, or nil for JSONUndefined.
 func (j JSON) Decode() Value {
 	switch j[0] {
-	case '{':
-		object := Object{}
-		for _, m := range j.Members() {
-			object[m.Key] = m.Value.Decode()
-		}
-		return object
-	case '[':
-		elements := j.Elements()
-		array := make(Array, len(elements))
-		for i, e := range elements {
-			array[i] = e.Decode()
-		}
-		return array
+	case '{', '[':
+		return (&jsonReader{rest: j}).decode()
 	case 't', 'f':
 		return j[0] == 't'
 	case 'n':
@@ -290,6 +279,56 @@ func unquote(quoted string) string {
 	p := jsonParser{text: quoted}
 	text, _ := p.quoted()
 	return text
+}
+
+// jsonReader passes once over nested values. Elements and Members would pass over each for every level above it.
+type jsonReader struct{ rest JSON }
+
+// items reads an array or an object. It yields each item's index, with the reader at the item, which the caller must read.
+func (r *jsonReader) items(yield func(int) bool) {
+	r.rest = r.rest[1:]
+	for i := 0; r.rest[0] != ']' && r.rest[0] != '}'; i++ {
+		if i > 0 {
+			r.rest = r.rest[len(","):]
+		}
+		if !yield(i) {
+			return
+		}
+	}
+	r.rest = r.rest[1:]
+}
+
+// value reads a whole value, undecoded.
+func (r *jsonReader) value() JSON {
+	j := r.rest[:r.rest.valueEnd(0)]
+	r.rest = r.rest[len(j):]
+	return j
+}
+
+// key reads a member's key and its colon.
+func (r *jsonReader) key() string {
+	key := unquote(string(r.value()))
+	r.rest = r.rest[len(":"):]
+	return key
+}
+
+func (r *jsonReader) decode() Value {
+	switch r.rest[0] {
+	case '{':
+		object := Object{}
+		for range r.items {
+			key := r.key()
+			object[key] = r.decode()
+		}
+		return object
+	case '[':
+		array := Array{}
+		for range r.items {
+			array = append(array, r.decode())
+		}
+		return array
+	}
+	return r.value().Decode()
 }
 
 // valueEnd returns the index just past the value that starts at j[i].

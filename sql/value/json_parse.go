@@ -12,8 +12,8 @@ import (
 	"github.com/firn-sql/firn/sql/sqlerr"
 )
 
-// maxJSONDepth caps the nesting of parsed JSON, which is read and printed by recursion.
-const maxJSONDepth = 1000
+// MaxJSONDepth caps the nesting of parsed JSON, which is read and printed by recursion.
+const MaxJSONDepth = 1000
 
 // ParseJSON reads one document as PARSE_JSON does: keys may be bare, strings may have
 // single quotes, and a missing element is undefined. Blank text gives JSONUndefined.
@@ -31,6 +31,15 @@ type jsonParser struct {
 	depth      int
 	duplicates bool
 	out        []byte
+	// unsorted holds the objects in out that are not canonical. Sorting each in
+	// place would move a nested value once for every object around it.
+	unsorted []unsortedObject
+}
+
+// unsortedObject is the object at out[start:end], with the members that it keeps, in order.
+type unsortedObject struct {
+	start, end int
+	members    []parsedMember
 }
 
 // fail reports a fault in the text that ends before index end.
@@ -68,7 +77,31 @@ func (p *jsonParser) document() (JSON, error) {
 		}
 		return "", p.fail(p.pos+1, "more than one document in the input")
 	}
-	return JSON(p.out), nil
+	slices.SortFunc(p.unsorted, func(a, b unsortedObject) int { return a.start - b.start })
+	var sorted strings.Builder
+	sorted.Grow(len(p.out))
+	p.writeSorted(&sorted, 0, len(p.out))
+	return JSON(sorted.String()), nil
+}
+
+// writeSorted writes out[start:end] with its objects canonical.
+func (p *jsonParser) writeSorted(to *strings.Builder, start, end int) {
+	for {
+		i, _ := slices.BinarySearchFunc(p.unsorted, start, func(o unsortedObject, at int) int { return o.start - at })
+		if i == len(p.unsorted) || p.unsorted[i].start >= end {
+			to.Write(p.out[start:end])
+			return
+		}
+		object := p.unsorted[i]
+		to.Write(p.out[start : object.start+len("{")])
+		for n, m := range object.members {
+			if n > 0 {
+				to.WriteByte(',')
+			}
+			p.writeSorted(to, m.start, m.end)
+		}
+		start = object.end - len("}")
+	}
 }
 
 func (p *jsonParser) unexpected() error {
@@ -88,8 +121,8 @@ func (p *jsonParser) unexpected() error {
 func (p *jsonParser) value() error {
 	switch c := p.text[p.pos]; c {
 	case '[', '{':
-		if p.depth++; p.depth > maxJSONDepth {
-			return p.fail(p.pos+1, "document is nested more than %d levels deep", maxJSONDepth)
+		if p.depth++; p.depth > MaxJSONDepth {
+			return p.fail(p.pos+1, "document is nested more than %d levels deep", MaxJSONDepth)
 		}
 		defer func() { p.depth-- }()
 		if p.pos++; c == '[' {
@@ -291,8 +324,7 @@ func (p *jsonParser) object() error {
 			return err
 		}
 	}
-	if canonical {
-		p.out = append(p.out, '}')
+	if p.out = append(p.out, '}'); canonical {
 		return nil
 	}
 	return p.reorder(start, members)
@@ -324,10 +356,10 @@ func (p *jsonParser) member() (m parsedMember, err error) {
 	return m, err
 }
 
-// reorder rewrites the object at out[start:] with sorted, distinct keys and no undefined values.
+// reorder notes how to write the object at out[start:] with sorted, distinct keys and no undefined values.
 func (p *jsonParser) reorder(start int, members []parsedMember) error {
 	slices.SortStableFunc(members, func(a, b parsedMember) int { return strings.Compare(a.key, b.key) })
-	var kept []parsedMember
+	kept := members[:0]
 	for i, m := range members {
 		repeated := i+1 < len(members) && members[i+1].key == m.key
 		if repeated && !p.duplicates {
@@ -337,9 +369,6 @@ func (p *jsonParser) reorder(start int, members []parsedMember) error {
 			kept = append(kept, m)
 		}
 	}
-	sorted := appendList(make([]byte, 0, len(p.out)-start+1), '{', '}', kept, func(out []byte, m parsedMember) []byte {
-		return append(out, p.out[m.start:m.end]...)
-	})
-	p.out = append(p.out[:start], sorted...)
+	p.unsorted = append(p.unsorted, unsortedObject{start, len(p.out), kept})
 	return nil
 }

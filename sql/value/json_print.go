@@ -2,66 +2,98 @@ package value
 
 import (
 	"math"
+	"slices"
 	"strconv"
 	"strings"
 
+	"github.com/firn-sql/firn/sql/sqlerr"
 	"github.com/firn-sql/firn/sql/types"
 )
 
-// Text prints j as Snowflake does, with indent spaces for each level, or compactly for 0.
-// The type gives structured objects their order of fields.
-func (j JSON) Text(t types.Type, s *Settings, indent int) string {
-	if indent == 0 && !t.IsStructured() && !strings.Contains(string(j), tagPrefix) {
+// Text prints j compactly, as Snowflake does. The type gives structured objects their order of fields.
+func (j JSON) Text(t types.Type, s *Settings) string {
+	if !t.IsStructured() && !strings.Contains(string(j), tagPrefix) {
 		return string(j)
 	}
-	p := jsonPrinter{settings: s, indent: indent, out: make([]byte, 0, len(j)*2)}
-	p.print(j, t, 0)
+	p := jsonPrinter{settings: s, out: make([]byte, 0, len(j))}
+	p.print(&jsonReader{rest: j}, t, 0)
 	return string(p.out)
+}
+
+// maxIndentation bounds the spaces in one printed value. Those of a deep one can be thousands of times its own size.
+const maxIndentation = 256 << 20
+
+// AppendIndented appends Display's text as a result shows it, with the settings' indent for each level.
+func (j JSON) AppendIndented(out []byte, t types.Type, s *Settings) ([]byte, error) {
+	if s.JSONIndent == 0 {
+		return append(out, j.Display(t, s)...), nil
+	}
+	p := xmlPrinter{jsonPrinter{settings: s, indent: s.JSONIndent, out: out}}
+	if j.showsAsXML(t) {
+		p.element(j, 0)
+	} else {
+		p.print(&jsonReader{rest: j}, t, 0)
+	}
+	if p.spaces > maxIndentation {
+		return nil, sqlerr.ResultTooLarge.New("Result too large: indenting one value would take over %d MiB. "+
+			"Set JSON_INDENT to 0, or select TO_JSON of it.", maxIndentation>>20)
+	}
+	return p.out, nil
 }
 
 type jsonPrinter struct {
 	settings *Settings
 	indent   int
 	out      []byte
+	// spaces counts the indentation, also what is left out once there is too much.
+	spaces int
 }
 
-func (p *jsonPrinter) print(j JSON, t types.Type, depth int) {
-	switch {
-	case j == "[]" || j == "{}":
-		p.out = append(p.out, j...)
-	case j[0] == '[':
-		for i, element := range j.Elements() {
+func (p *jsonPrinter) print(r *jsonReader, t types.Type, depth int) {
+	switch next := string(r.rest); {
+	case strings.HasPrefix(next, "[]") || strings.HasPrefix(next, "{}"):
+		p.out = append(p.out, r.value()...)
+	case next[0] == '[':
+		for i := range r.items {
 			p.item(i, '[', depth+1)
-			p.print(element, t.Element(), depth+1)
+			p.print(r, t.Element(), depth+1)
 		}
 		p.newline(depth)
 		p.out = append(p.out, ']')
-	case j[0] == '{':
-		p.object(j, t, depth)
-	case strings.HasPrefix(string(j), tagPrefix):
-		p.tagged(j)
+	case next[0] == '{':
+		p.object(r, t, depth)
+	case strings.HasPrefix(next, tagPrefix):
+		p.tagged(r.value())
 	default:
-		p.out = append(p.out, j...)
+		p.out = append(p.out, r.value()...)
 	}
 }
 
-func (p *jsonPrinter) object(j JSON, t types.Type, depth int) {
-	member := func(i int, key string, v JSON, t types.Type) {
+func (p *jsonPrinter) object(r *jsonReader, t types.Type, depth int) {
+	member := func(i int, key string, r *jsonReader, t types.Type) {
 		p.item(i, '{', depth+1)
 		if p.out = append(appendQuoted(p.out, key), ':'); p.indent > 0 {
 			p.out = append(p.out, ' ')
 		}
-		if v == JSONUndefined {
-			v = JSONNull
+		if strings.HasPrefix(string(r.rest), string(JSONUndefined)) {
+			r.value()
+			p.out = append(p.out, JSONNull...)
+		} else {
+			p.print(r, t, depth+1)
 		}
-		p.print(v, t, depth+1)
-	}
-	for i, f := range t.Fields {
-		member(i, f.Name, j.Get(f.Name), f.Type)
 	}
 	if len(t.Fields) == 0 {
-		for i, m := range j.Members() {
-			member(i, m.Key, m.Value, t.Element())
+		for i := range r.items {
+			member(i, r.key(), r, t.Element())
+		}
+	} else {
+		members := r.value().Members()
+		for i, f := range t.Fields {
+			field := jsonReader{rest: JSONNull}
+			if at, found := slices.BinarySearchFunc(members, f.Name, func(m Member, key string) int { return strings.Compare(m.Key, key) }); found {
+				field.rest = members[at].Value
+			}
+			member(i, f.Name, &field, f.Type)
 		}
 	}
 	p.newline(depth)
@@ -78,9 +110,10 @@ func (p *jsonPrinter) item(index int, opening byte, depth int) {
 }
 
 func (p *jsonPrinter) newline(depth int) {
-	if p.indent > 0 {
-		p.out = append(p.out, '\n')
+	if p.spaces += depth * p.indent; p.indent == 0 || p.spaces > maxIndentation {
+		return
 	}
+	p.out = append(p.out, '\n')
 	for range depth * p.indent {
 		p.out = append(p.out, ' ')
 	}

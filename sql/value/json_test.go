@@ -38,7 +38,7 @@ func TestParseJSON(t *testing.T) {
 		`"\u0001f1"`:                     `"\u0001f1"`,
 		"  \n":                           `undefined`,
 	} {
-		assert.Equal(t, want, parsed(t, text).Text(variantType, DefaultSettings(), 0), text)
+		assert.Equal(t, want, parsed(t, text).Text(variantType, DefaultSettings()), text)
 	}
 }
 
@@ -118,10 +118,10 @@ func TestJSONAccess(t *testing.T) {
 func TestJSONText(t *testing.T) {
 	s := DefaultSettings()
 	j := ToJSON(Object{"b": Array{Date(1), []byte{171}, nil}, "a": Object{}})
-	assert.Equal(t, "{\n  \"a\": {},\n  \"b\": [\n    \"1970-01-02\",\n    \"AB\",\n    undefined\n  ]\n}", j.Text(variantType, s, 2))
+	assert.Equal(t, "{\n  \"a\": {},\n  \"b\": [\n    \"1970-01-02\",\n    \"AB\",\n    undefined\n  ]\n}", indented(t, j, s))
 
 	point := types.ObjectOf(types.Field{Name: "y", Type: variantType}, types.Field{Name: "x", Type: variantType})
-	assert.Equal(t, `[{"y":2,"x":null}]`, parsed(t, `[{x: null, y: 2}]`).Text(types.ArrayOf(point), s, 0))
+	assert.Equal(t, `[{"y":2,"x":null}]`, parsed(t, `[{x: null, y: 2}]`).Text(types.ArrayOf(point), s))
 }
 
 func TestSortKey(t *testing.T) {
@@ -154,7 +154,13 @@ func FuzzParseJSON(f *testing.F) {
 		require.Equal(t, j, ToJSON(j.Decode()))
 		// Printing keeps 16 digits of a double, so only text without one reads back the same.
 		if !strings.Contains(string(j), tagPrefix+string(tagFloat)) {
-			require.True(t, bytes.Equal(SortKey(j), SortKey(parsed(t, j.Text(variantType, s, 2)))))
+			require.True(t, bytes.Equal(SortKey(j), SortKey(parsed(t, indented(t, j, s)))))
 		}
 	})
+}
+
+func indented(t *testing.T, j JSON, s *Settings) string {
+	text, err := j.AppendIndented(nil, variantType, s)
+	require.NoError(t, err)
+	return string(text)
 }

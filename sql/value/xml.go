@@ -72,7 +72,7 @@ func qualifiedName(name xml.Name) string {
 
 // content reads up to the end tag of parent, or for "" to the end of the document.
 func (r xmlReader) content(parent string, depth int) (items []JSON, _ error) {
-	if depth > maxJSONDepth/2 {
+	if depth > MaxJSONDepth/2 {
 		return nil, errors.New("elements are nested too deeply")
 	}
 	var text strings.Builder
@@ -153,19 +153,24 @@ func (r xmlReader) scalar(text string) JSON {
 }
 
 // Display is Text, except that an XML element is printed as XML.
-func (j JSON) Display(t types.Type, s *Settings, indent int) string {
-	if _, ok := j.XMLName(); !ok || t.IsStructured() {
-		return j.Text(t, s, indent)
+func (j JSON) Display(t types.Type, s *Settings) string {
+	if !j.showsAsXML(t) {
+		return j.Text(t, s)
 	}
-	p := xmlPrinter{jsonPrinter{settings: s, indent: indent}}
+	p := xmlPrinter{jsonPrinter{settings: s}}
 	p.element(j, 0)
 	return string(p.out)
+}
+
+func (j JSON) showsAsXML(t types.Type) bool {
+	_, isElement := j.XMLName()
+	return isElement && !t.IsStructured()
 }
 
 // XML returns any value as XML. One that is no element gets tags that name its types.
 func (j JSON) XML(s *Settings, typeName func(JSON) string) string {
 	if _, ok := j.XMLName(); ok {
-		return j.Display(types.Of(types.Variant), s, 0)
+		return j.Display(types.Of(types.Variant), s)
 	}
 	p := xmlPrinter{jsonPrinter{settings: s}}
 	p.typed("SnowflakeData", j, typeName)
@@ -185,7 +190,7 @@ func (p *xmlPrinter) text(j JSON) string {
 	case float64:
 		return strconv.FormatFloat(v, 'e', 15, 64)
 	case Array, Object:
-		return xmlEscapes.Replace(j.Text(types.Of(types.Variant), p.settings, 0))
+		return xmlEscapes.Replace(j.Text(types.Of(types.Variant), p.settings))
 	default:
 		return xmlEscapes.Replace(Format(v, types.Of(j.Kind()), p.settings))
 	}

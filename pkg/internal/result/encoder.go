@@ -1,6 +1,7 @@
 package result
 
 import (
+	"cmp"
 	"slices"
 	"sync"
 
@@ -81,20 +82,29 @@ func (e *Encoder) printed(v *column.Vector) (column.Vector, error) {
 	text := column.Vector{Type: types.Of(types.Varchar), Len: v.Len, Nulls: v.Nulls, Ends: make([]int32, v.Len)}
 	text.Bytes = make([]byte, 0, 2*len(v.Bytes))
 	for i := range v.Len {
+		var err error
 		if !v.IsNull(i) {
-			text.Bytes = append(text.Bytes, format(v.Value(i))...)
+			text.Bytes, err = format(text.Bytes, v.Value(i))
+		}
+		if err := cmp.Or(err, column.CheckSize(len(text.Bytes))); err != nil {
+			return text, err
 		}
 		text.Ends[i] = int32(len(text.Bytes))
 	}
-	return text, column.CheckSize(len(text.Bytes))
+	return text, nil
 }
 
-func (e *Encoder) printer(t types.Type) func(value.Value) string {
+// printer returns what appends a value's text, or nil if values of the type are not sent as text.
+func (e *Encoder) printer(t types.Type) func([]byte, value.Value) ([]byte, error) {
 	if t.IsJSON() {
-		return func(v value.Value) string { return v.(value.JSON).Display(t, e.Settings, e.Settings.JSONIndent) }
+		return func(out []byte, v value.Value) ([]byte, error) {
+			return v.(value.JSON).AppendIndented(out, t, e.Settings)
+		}
 	}
 	if t.IsInterval() && !e.Intervals || slices.Contains(e.Printed, t.Kind) {
-		return func(v value.Value) string { return value.Format(v, t, e.Settings) }
+		return func(out []byte, v value.Value) ([]byte, error) {
+			return append(out, value.Format(v, t, e.Settings)...), nil
+		}
 	}
 	return nil
 }

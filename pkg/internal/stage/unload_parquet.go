@@ -99,7 +99,7 @@ func (w *parquetWriter) write(row []value.Value) error {
 
 func (w *parquetWriter) text(v value.Value, t types.Type) string {
 	if document, ok := v.(value.JSON); ok {
-		return document.Text(t, w.settings, 0)
+		return document.Text(t, w.settings)
 	}
 	return value.Format(v, t, w.settings)
 }

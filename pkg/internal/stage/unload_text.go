@@ -81,7 +81,7 @@ func (w *textWriter) write(row []value.Value) error {
 		if !ok {
 			document = value.JSONNull
 		}
-		w.line = append(append(w.line, document.Text(w.fields[0].Type, w.settings, 0)...), '\n')
+		w.line = append(append(w.line, document.Text(w.fields[0].Type, w.settings)...), '\n')
 	} else {
 		for i, v := range row {
 			text, err := w.field(v, w.fields[i].Type)
@@ -113,7 +113,7 @@ func (w *textWriter) field(v value.Value, t types.Type) (string, error) {
 	case string:
 		text = v
 	case value.JSON:
-		text = v.Text(t, w.settings, 0)
+		text = v.Text(t, w.settings)
 	case float64:
 		if text, bare = strconv.FormatFloat(v, 'g', -1, 64), true; math.IsInf(v, 0) {
 			text = value.Format(v, t, w.settings)
