@@ -22,7 +22,7 @@ func (p *parser) alter() ast.Statement {
 	defer func() { p.inIceberg = false }()
 	if alter.Kind != ast.KindSession && alter.Kind != ast.KindAccount {
 		alter.IfExists = p.accept("IF EXISTS")
-		unnamed := alter.Kind == ast.KindWarehouse && p.at("SET", "SUSPEND", "RESUME", "ABORT ALL") || alter.Kind == ast.KindUser && p.atTokenAction()
+		unnamed := alter.Kind == ast.KindWarehouse && p.at("SET", "SUSPEND", "RESUME", "ABORT ALL") || alter.Kind == ast.KindUser && p.atUserAction()
 		if !unnamed {
 			alter.Name, alter.Signature = p.name(), p.signature(alter.Kind)
 		}
@@ -69,6 +69,12 @@ func (p *parser) action(kind ast.ObjectKind) ast.Action {
 }
 
 var tokenNouns = []string{"PROGRAMMATIC ACCESS TOKEN", "PAT"}
+
+// atUserAction reports whether ALTER USER leaves out the name. A user may be called UNSET.
+func (p *parser) atUserAction() bool {
+	return p.atTokenAction() || p.at("SET", "RENAME TO", "RESET PASSWORD", "ABORT ALL") ||
+		p.at("UNSET") && !p.ahead(1, "SET", "UNSET", "RENAME", "RESET", "ABORT", "ADD", "ROTATE", "REMOVE", "MODIFY")
+}
 
 func (p *parser) atTokenAction() bool {
 	return p.at("ADD", "ROTATE", "REMOVE", "MODIFY") && p.ahead(1, tokenNouns...)

@@ -41,6 +41,16 @@ type parser struct {
 	binds int
 	// highest is the answer of highestPosition, once it has been asked.
 	highest *int
+	// upper is the first uppered bytes of text in upper case. Select items within each other share it.
+	upper   strings.Builder
+	uppered int
+	// cipherEnd is where the last part of upper ends that may call an encryption function.
+	cipherEnd int
+	// parens is the last run of opening parentheses that atParenQuery looked through, and its answer for each.
+	parens struct {
+		from, to  int
+		holdQuery bool
+	}
 	// inConnectBy makes PRIOR an operator; inIceberg admits Iceberg's type names.
 	inConnectBy, inIceberg bool
 	// intoDepth is the depth at which an INTO clause may come: that of a statement directly in a block.

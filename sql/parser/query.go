@@ -15,12 +15,14 @@ func (p *parser) atParenQuery(n int) bool {
 	if !p.ahead(n, "(") {
 		return false
 	}
-	for n++; p.ahead(n, "(") && n <= maxHeight/nestingCost; n++ {
-		if after := p.pastParens(n); !p.ahead(after, ")") && !p.ahead(after, queryContinuations...) {
-			return false
+	run := &p.parens
+	if at := p.index + n; at < run.from || at >= run.to {
+		for n++; p.ahead(n, "(") && (p.ahead(p.pastParens(n), ")") || p.ahead(p.pastParens(n), queryContinuations...)); {
+			n++
 		}
+		run.from, run.to, run.holdQuery = at, p.index+n, p.ahead(n, "SELECT", "WITH")
 	}
-	return p.ahead(n, "SELECT", "WITH")
+	return run.holdQuery
 }
 
 // atQuery reports whether a query, rather than an expression that starts with one, comes next.
@@ -239,8 +241,23 @@ func (p *parser) aliasedExpr() *ast.SelectItem {
 }
 
 func (p *parser) itemExpr() *ast.SelectItem {
-	d := p.definition()
-	return &ast.SelectItem{Loc: d.Loc, Expr: d.Expr, Text: strings.ToUpper(d.Text)}
+	item, start := &ast.SelectItem{Loc: p.loc()}, len(p.upperTo(p.tok().start))
+	item.Expr = p.expr()
+	item.Text = p.upperTo(p.tokens[p.index-1].end)[start:]
+	if p.cipherEnd > start {
+		item.Text = MaskSecrets(item.Text, nil)
+	}
+	return item
+}
+
+// upperTo returns the text before an offset in upper case. No offset may be less than the one before.
+func (p *parser) upperTo(offset int) string {
+	added := strings.ToUpper(p.text[p.uppered:offset])
+	if p.upper.WriteString(added); strings.Contains(added, "CRYPT") {
+		p.cipherEnd = p.upper.Len()
+	}
+	p.uppered = offset
+	return p.upper.String()
 }
 
 // groupBy reads the items of GROUP BY, where (a, b) means a, b and () means no key.

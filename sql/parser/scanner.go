@@ -163,6 +163,9 @@ func (s *scanner) scanToken() (tokenKind, string) {
 		return identifier(tokenVariable, strings.ToUpper(s.take(isWordByte)))
 	case c == '/' && s.peek(1) == '*':
 		return s.unterminated("comment")
+	case c == Mask[0] && strings.HasPrefix(s.rest(), Mask):
+		s.offset += len(Mask)
+		return tokenInvalid, Mask + " stands for a secret that was masked or erased. Write the definition again with the secret in its place."
 	}
 	rest := s.rest()
 	_, size := utf8.DecodeRuneInString(rest)
