@@ -22,8 +22,8 @@ type Context struct {
 	Local func(name []string) *plan.Const
 	// Pipe gives the result of the statement that many places back in a ->> chain.
 	Pipe func(back int) (*plan.Table, error)
-	// Stopped, if set, gives an error once the statement is canceled or has timed out.
-	Stopped func() error
+	// Secret, if set, is told each constant that is passed to a Secret parameter, but by text that holds a secret.
+	Secret func(*plan.Const)
 	// Strict refuses the forms that Firn can run, though Snowflake documents them as errors.
 	Strict bool
 }

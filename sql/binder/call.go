@@ -151,7 +151,7 @@ func (b *Binder) lambda(e *ast.Lambda, given []types.Type, s *scope) plan.Expr {
 		}
 	}
 	lambda.Body = b.expr(e.Body, s.child(columns).in("a lambda expression", 0))
-	if plan.Contains(lambda.Body, plan.IsSubquery) {
+	if plan.HasSubquery(lambda.Body) {
 		fail(sqlerr.Unsupported(e.Pos(), "subquery in a lambda expression"))
 	}
 	return lambda

@@ -33,6 +33,8 @@ type View struct {
 	Database, Schema, Name string
 	Columns                []string
 	Query                  string
+	// HoldsSecret says that a secret is written in Query.
+	HoldsSecret bool
 	// Catalog resolves the query's names from the view's own schema.
 	Catalog Catalog
 }
@@ -45,6 +47,8 @@ type Routine struct {
 	Returns types.Type
 	Columns []types.Field
 	Body    string
+	// HoldsSecret says that a secret is written in Body or a default.
+	HoldsSecret bool
 	// Strict makes the result NULL when any argument is.
 	Strict bool
 	// Catalog resolves the body's names from the function's own schema.
@@ -56,6 +60,8 @@ type RoutineParam struct {
 	Name    string
 	Type    types.Type
 	Default string
+	// Secret says that the argument may be used as one.
+	Secret bool
 }
 
 // TimeTravel is an AT or BEFORE clause. Kind is TIMESTAMP, OFFSET, STATEMENT,

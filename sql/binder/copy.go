@@ -31,7 +31,7 @@ func (b *Binder) Transform(q *ast.Query) (_ *plan.Query, err error) {
 	defer catch(&err)
 	query := b.result(b.query(q, b.root()))
 	readsOtherRows := func(item plan.Item) bool {
-		return plan.Contains(item.Expr, plan.IsSubquery) || plan.Contains(item.Expr, plan.IsWindow)
+		return plan.HasSubquery(item.Expr) || plan.Contains(item.Expr, plan.IsWindow)
 	}
 	node := query.Root
 	for project, ok := node.(*plan.Project); ok && !slices.ContainsFunc(project.Items, readsOtherRows); project, ok = node.(*plan.Project) {

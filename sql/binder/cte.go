@@ -17,20 +17,32 @@ type cte struct {
 	columns []column
 }
 
+// withClause is the CTEs of one WITH that are in sight so far.
+type withClause struct {
+	list   []*cte
+	byName map[string]*cte
+}
+
+func (w *withClause) add(c *cte) { w.list, w.byName[c.source.Name.Name] = append(w.list, c), c }
+
 // with binds CTEs in order, and returns a scope that has them all.
 func (b *Binder) with(list []*ast.CTE, s *scope) (*scope, []*plan.CTE) {
+	if list == nil {
+		return s, nil
+	}
+	s = s.child(nil)
+	s.ctes = &withClause{byName: map[string]*cte{}}
 	var plans []*plan.CTE
 	for _, source := range list {
 		c := &cte{source: source, plan: b.newCTE()}
-		inner := s.child(nil)
-		inner.cte = c
 		if anchors, steps := splitRecursion(source); steps != nil {
-			b.recursiveCTE(c, anchors, steps, s, inner)
+			b.recursiveCTE(c, anchors, steps, s)
 		} else {
 			r := b.query(source.Query, s).renamed(source.Columns)
 			c.plan.Query, c.columns = r.node, r.columns
+			s.ctes.add(c)
 		}
-		s, plans = inner, append(plans, c.plan)
+		plans = append(plans, c.plan)
 	}
 	return s, plans
 }
@@ -49,8 +61,8 @@ func withCTEs(r relation, ctes []*plan.CTE) relation {
 
 func (s *scope) findCTE(name string) *cte {
 	for ; s != nil; s = s.parent {
-		if s.cte != nil && s.cte.source.Name.Name == name {
-			return s.cte
+		if s.ctes != nil && s.ctes.byName[name] != nil {
+			return s.ctes.byName[name]
 		}
 	}
 	return nil
@@ -86,12 +98,12 @@ func splitRecursion(source *ast.CTE) (anchors, steps []ast.QueryBody) {
 // maxTypeRounds bounds the search for column types that hold both the anchor and the step.
 const maxTypeRounds = 4
 
-func (b *Binder) recursiveCTE(c *cte, anchors, steps []ast.QueryBody, outer, inner *scope) {
+func (b *Binder) recursiveCTE(c *cte, anchors, steps []ast.QueryBody, s *scope) {
 	q := c.source.Query
 	if q.OrderBy != nil || q.Limit != nil || q.Offset != nil {
 		fail(sqlerr.InvalidStatement.At(q.Pos(), "A recursive CTE may not have ORDER BY or LIMIT."))
 	}
-	union := func(list []ast.QueryBody, s *scope) relation {
+	union := func(list []ast.QueryBody) relation {
 		s, ctes := b.with(q.With, s)
 		inputs := make([]relation, len(list))
 		for i, branch := range list {
@@ -102,7 +114,8 @@ func (b *Binder) recursiveCTE(c *cte, anchors, steps []ast.QueryBody, outer, inn
 		}
 		return withCTEs(inputs[0], ctes)
 	}
-	anchor := union(anchors, outer).renamed(c.source.Columns)
+	anchor := union(anchors).renamed(c.source.Columns)
+	s.ctes.add(c)
 	kinds := make([]types.Type, len(anchor.columns))
 	for i, column := range anchor.columns {
 		kinds[i] = roomy(column.expr.Type())
@@ -110,7 +123,7 @@ func (b *Binder) recursiveCTE(c *cte, anchors, steps []ast.QueryBody, outer, inn
 	for round := 1; ; round++ {
 		widened := b.converted(anchor, kinds)
 		c.plan.Query, c.columns = widened.node, nullable(widened.columns)
-		step := union(steps, inner)
+		step := union(steps)
 		if len(step.columns) != len(kinds) {
 			fail(branchWidth(steps[0], len(kinds), len(step.columns), 2))
 		}
@@ -127,6 +140,8 @@ func (b *Binder) recursiveCTE(c *cte, anchors, steps []ast.QueryBody, outer, inn
 			c.plan.Step = b.converted(step, kinds).node
 			return
 		}
+		// The rounds of recursions inside each other multiply, so one that is thrown away counts too.
+		b.copies = bounded(b.copies + b.nodeSize(step.node))
 	}
 }
 
@@ -166,8 +181,10 @@ func roomy(t types.Type) types.Type {
 func (b *Binder) standalone(s *scope, bind func(*scope) relation) *plan.Query {
 	var sources []*ast.CTE
 	for outer := s; outer != nil; outer = outer.parent {
-		if outer.cte != nil && outer.cte.plan.Query != nil {
-			sources = append(sources, outer.cte.source)
+		if outer.ctes != nil {
+			for _, c := range slices.Backward(outer.ctes.list) {
+				sources = append(sources, c.source)
+			}
 		}
 	}
 	slices.Reverse(sources)

@@ -22,7 +22,7 @@ func (b *Binder) Type(name *ast.TypeName) (types.Type, error) {
 // Default checks the default of a table's column, and returns it as a value of the column's type.
 func (b *Binder) Default(t *Target, ordinal int) (_ plan.Expr, err error) {
 	defer catch(&err)
-	e := b.defaultOf(t, ordinal, exprsOf(b.scan(t.Table).columns))
+	e := b.defaultOf(&defaulter{Target: t}, ordinal, exprsOf(b.scan(t.Table).columns))
 	if b.constantFailure(e) != nil {
 		return nil, defaultMismatch(t.Table.Columns[ordinal])
 	}
@@ -56,7 +56,7 @@ func (b *Binder) definition(text string, s *scope) plan.Expr {
 
 func (b *Binder) rowExpr(e ast.Expr, s *scope) plan.Expr {
 	defer func(outer Context) { b.Context = outer }(b.Context)
-	b.Bind, b.Variable, b.Local = nil, nil, nil
+	b.Bind, b.Variable, b.Local, b.Secret = nil, nil, nil, nil
 	ast.Inspect(e, func(node ast.Node) bool {
 		if _, isQuery := node.(*ast.Query); isQuery {
 			fail(sqlerr.InvalidStatement.At(node.Pos(), "A subquery is not allowed in %s.", s.clause))

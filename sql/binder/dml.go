@@ -115,7 +115,7 @@ func (w writer) matching(t stored, others ast.TableExpr, where ast.Expr) (plan.N
 	r := t.relation
 	if others != nil {
 		from := w.tableExpr(others, fromScope{outer: w.root()})
-		checkDistinctAliases(t.columns, from.columns, others)
+		newJoined(t.relation).checkDistinctAliases(from.columns, others)
 		r = relation{&plan.Join{Left: t.node, Right: from.node}, slices.Concat(t.columns, from.columns)}
 	}
 	s := w.root().child(r.columns)
@@ -173,8 +173,10 @@ func (w writer) assignments(t stored, set []*ast.Assignment, s *scope) (row []pl
 			defaulted = append(defaulted, ordinal)
 		}
 	}
+	slices.Sort(defaulted)
+	defaults := defaulter{Target: t.Target}
 	for _, ordinal := range defaulted {
-		row[ordinal] = w.defaultOf(t.Target, ordinal, row)
+		row[ordinal] = w.defaultOf(&defaults, ordinal, row)
 	}
 	return row, assigned
 }

@@ -95,7 +95,7 @@ func (b *Binder) valuesCell(cell ast.Expr, s *scope) plan.Expr {
 		return e
 	}
 	known, _ := e.(*plan.Const)
-	if e.Type().IsJSON() && (known == nil || known.Value != nil) || plan.Contains(e, plan.IsSubquery) {
+	if e.Type().IsJSON() && (known == nil || known.Value != nil) || plan.HasSubquery(e) {
 		fail(sqlerr.InvalidValuesClause.New("Invalid expression [%s] in VALUES clause", ast.Format(cell)))
 	}
 	return e

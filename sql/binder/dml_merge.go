@@ -14,7 +14,7 @@ import (
 func (w writer) merge(e *ast.Merge) *plan.Write {
 	t := w.scanTarget(e.Table, e.Alias)
 	source := w.tableExpr(e.Source, fromScope{outer: w.root()})
-	checkDistinctAliases(t.columns, source.columns, e.Source)
+	newJoined(t.relation).checkDistinctAliases(source.columns, e.Source)
 	both, sourceOnly := w.root().child(slices.Concat(t.columns, source.columns)), w.root().child(source.columns)
 	join := &plan.Join{Left: source.node, Right: t.node, On: w.condition(e.On, both.in("on clause", 0))}
 

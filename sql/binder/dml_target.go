@@ -59,14 +59,16 @@ func (t *Target) ordinals(names []ast.Ident) []int {
 	return ordinals
 }
 
-// rowScope names a row's values as the table's columns, but for those that are nil.
+// named returns a value as the column at ordinal.
+func (t *Target) named(e plan.Expr, ordinal int) column {
+	return column{name: t.Table.Columns[ordinal].Name, table: []string{t.Table.Name}, expr: e, anyCase: t.Table.IgnoreCase}
+}
+
+// rowScope names a row's values as the table's columns.
 func (t *Target) rowScope(row []plan.Expr, clause string) *scope {
-	var columns []column
-	table := []string{t.Table.Name}
+	columns := make([]column, len(row))
 	for i, e := range row {
-		if e != nil {
-			columns = append(columns, column{name: t.Table.Columns[i].Name, table: table, expr: e, anyCase: t.Table.IgnoreCase})
-		}
+		columns[i] = t.named(e, i)
 	}
 	return newScope(t.Catalog, columns).in(clause, 0)
 }
@@ -89,25 +91,40 @@ func (b *Binder) assign(e plan.Expr, t *Target, ordinal int) plan.Expr {
 	return converted
 }
 
-// defaultOf returns a column's default. It may read the earlier values of row whose columns have none themselves.
-func (b *Binder) defaultOf(t *Target, ordinal int, row []plan.Expr) plan.Expr {
+// defaulter gives the defaults of one row their scope. They must be asked for from left to right.
+type defaulter struct {
+	*Target
+	readable *scope
+	// passed counts the columns that readable accounts for.
+	passed int
+}
+
+// scope has what the default at ordinal may read: the earlier values of row whose columns have none themselves.
+func (d *defaulter) scope(ordinal int, row []plan.Expr) *scope {
+	if d.readable == nil {
+		d.readable = d.rowScope(nil, "a column's default")
+	}
+	for ; d.passed < ordinal; d.passed++ {
+		if other := d.Defaults[d.passed]; other.Next == nil && other.Text == "" {
+			d.readable.columns = append(d.readable.columns, d.named(row[d.passed], d.passed))
+		}
+	}
+	return d.readable
+}
+
+// defaultOf returns a column's default.
+func (b *Binder) defaultOf(t *defaulter, ordinal int, row []plan.Expr) plan.Expr {
 	c, fallback := t.Table.Columns[ordinal], t.Defaults[ordinal]
 	var e plan.Expr = functions.Null()
 	if fallback.Next != nil {
 		e = &plan.NextValue{Next: fallback.Next}
 	} else if fallback.Text != "" {
-		readable := slices.Clone(row[:ordinal])
-		for i, other := range t.Defaults[:ordinal] {
-			if other.Next != nil || other.Text != "" {
-				readable[i] = nil
-			}
-		}
-		e = b.definition(fallback.Text, t.rowScope(readable, "a column's default"))
+		e = b.definition(fallback.Text, t.scope(ordinal, row))
 	}
 	if !assignable(e.Type(), c.Type) {
 		fail(defaultMismatch(c))
 	}
-	return b.assign(e, t, ordinal)
+	return b.assign(e, t.Target, ordinal)
 }
 
 func defaultMismatch(c plan.TableColumn) error {
@@ -125,9 +142,10 @@ func (b *Binder) newRow(t *Target, ordinals []int, given []plan.Expr) []plan.Exp
 			row[ordinal] = b.assign(given[i], t, ordinal)
 		}
 	}
+	defaults := defaulter{Target: t}
 	for ordinal := range row {
 		if row[ordinal] == nil {
-			row[ordinal] = b.defaultOf(t, ordinal, row)
+			row[ordinal] = b.defaultOf(&defaults, ordinal, row)
 		}
 	}
 	return row
@@ -155,8 +173,12 @@ func (b *Binder) constrained(input plan.Node, t *Target, row []plan.Expr, writte
 			checked[i] = failing(onlyWhere(written, b.apply(ast.Loc{}, "IS NULL", v)), err, v)
 		}
 	}
+	var s *scope
+	if t.Checks != nil {
+		s = t.rowScope(row, "a CHECK constraint")
+	}
 	for _, c := range slices.Backward(t.Checks) {
-		broken := b.apply(ast.Loc{}, "NOT", b.definition(c.Text, t.rowScope(row, "a CHECK constraint")))
+		broken := b.apply(ast.Loc{}, "NOT", b.definition(c.Text, s))
 		err := sqlerr.CheckViolated.New("Operation on table %s failed because CHECK constraint %s, which requires that %s, was violated",
 			t.Table.Name, c.Name, c.Text)
 		checked[carrier] = failing(onlyWhere(written, broken), err, checked[carrier])

@@ -1,7 +1,6 @@
 package binder
 
 import (
-	"slices"
 	"strconv"
 	"strings"
 
@@ -159,22 +158,17 @@ func (b *Binder) columnRef(e *ast.ColumnRef, s *scope) *column {
 func (b *Binder) positionalRef(e *ast.PositionalRef, s *scope) *column {
 	qualifier, name := b.name(e.Table), "$"+strconv.Itoa(e.Index)
 	for ; s != nil; s = s.parent {
-		if !slices.ContainsFunc(s.columns, func(c column) bool { return c.qualifiedBy(qualifier) }) {
+		starred := s.names.star(s.columns, qualifier)
+		if len(starred) == 0 && len(s.names.qualified(s.columns, qualifier)) == 0 {
 			continue
 		}
 		if field := s.stagedField(qualifier, name); field != nil {
 			return field
 		}
-		place := 0
-		for i := range s.columns {
-			if !s.columns[i].isStarred(qualifier) {
-				continue
-			}
-			if place++; place == e.Index {
-				c := s.columns[i]
-				c.name = name
-				return &c
-			}
+		if e.Index >= 1 && e.Index <= len(starred) {
+			c := s.columns[starred[e.Index-1]]
+			c.name = name
+			return &c
 		}
 		break
 	}

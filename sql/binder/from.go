@@ -13,13 +13,13 @@ import (
 // fromScope is what an item of a FROM clause can see.
 type fromScope struct {
 	outer *scope
-	// left is the columns of the items before it, which only a lateral item may read.
-	left     []column
+	// left is the items before it, which only a lateral item may read. It may be nil.
+	left     *joined
 	upcoming []*ast.SelectItem
 }
 
 func (f fromScope) lateral() *scope {
-	s := f.outer.child(f.left).in("a FROM clause", 0)
+	s := f.left.scope(f.outer).in("a FROM clause", 0)
 	s.upcoming = f.upcoming
 	return s
 }
@@ -58,7 +58,7 @@ func (b *Binder) tableExpr(e ast.TableExpr, f fromScope) relation {
 		r.columns = slices.DeleteFunc(slices.Clone(r.columns), func(c column) bool { return c.hidden })
 		return r.renamed(e.Columns).qualified(e.Alias.Name)
 	case *ast.Join:
-		return b.join(e, f)
+		return b.joins(e, f)
 	case *ast.Pivot:
 		return b.pivot(e, f)
 	case *ast.Unpivot:
@@ -117,6 +117,7 @@ func (b *Binder) scan(table *plan.Table) relation {
 
 func (b *Binder) view(view *View) (r relation) {
 	b.expanding("view", view.Name, func() {
+		b.keepSecrets(view.HoldsSecret)
 		query, err := parser.ParseQuery(view.Query)
 		check(err, ast.Loc{})
 		r = b.query(query, newScope(view.Catalog, nil))

@@ -153,11 +153,11 @@ func (a *aggregation) rewrite(e plan.Expr) plan.Expr {
 		}
 		a.checkGrouped(e)
 	case *plan.Subquery:
-		plan.InspectAll(e.Query, func(inner plan.Expr) {
-			if c, ok := inner.(*plan.Column); ok && a.keyIndex(c) < 0 {
+		for _, c := range e.Outer() {
+			if a.keyIndex(c) < 0 {
 				a.checkGrouped(c)
 			}
-		})
+		}
 	case *plan.Call:
 		if e.Name == "GROUPING" {
 			return a.groupingMask(e)

@@ -1,6 +1,7 @@
 package binder
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/firn-sql/firn/sql/ast"
@@ -12,51 +13,74 @@ var joinKinds = map[ast.JoinKind]plan.JoinKind{
 	ast.LeftJoin: plan.Left, ast.AsofJoin: plan.Left, ast.RightJoin: plan.Right, ast.FullJoin: plan.Full,
 }
 
-func (b *Binder) join(e *ast.Join, f fromScope) relation {
-	left := b.tableExpr(e.Left, f)
-	rightScope := f
-	if isLateral(e.Right) {
-		rightScope.left = slices.Concat(f.left, left.columns)
+// joins binds a run of joins, from the left.
+func (b *Binder) joins(last *ast.Join, f fromScope) relation {
+	run := []*ast.Join{last}
+	for e, ok := last.Left.(*ast.Join); ok; e, ok = e.Left.(*ast.Join) {
+		run = append(run, e)
+	}
+	slices.Reverse(run)
+	first := b.tableExpr(run[0].Left, f)
+	node, left := first.node, newJoined(first)
+	for _, e := range run {
+		node = b.join(e, node, left, f)
+	}
+	return relation{node, left.ordered()}
+}
+
+// join joins one more table to input, and adds it to left.
+func (b *Binder) join(e *ast.Join, input plan.Node, left *joined, f fromScope) plan.Node {
+	rightScope, lateral := f, isLateral(e.Right)
+	if lateral {
+		rightScope.left = f.left.followedBy(left)
 	}
 	right := b.tableExpr(e.Right, rightScope)
-	checkDistinctAliases(left.columns, right.columns, e.Right)
+	left.checkDistinctAliases(right.columns, e.Right)
 
-	node := &plan.Join{Kind: joinKinds[e.Kind], Left: left.node, Right: right.node}
-	node.Lateral = isLateral(e.Right) && plan.SetOf(left.node.Columns()).FeedsNode(right.node)
-	if node.Lateral && node.Kind > plan.Left {
-		fail(sqlerr.Unsupported(e.Pos(), "a lateral table in a RIGHT or FULL join"))
-	}
-	if node.Lateral {
-		b.checkLateralSources(left, right, e)
+	node := &plan.Join{Kind: joinKinds[e.Kind], Left: input, Right: right.node}
+	if lateral {
+		read := slices.DeleteFunc(plan.OuterColumns(right.node), func(c *plan.Column) bool { return !left.produced()[c] })
+		if node.Lateral = len(read) > 0; node.Lateral && node.Kind > plan.Left {
+			fail(sqlerr.Unsupported(e.Pos(), "a lateral table in a RIGHT or FULL join"))
+		}
+		b.checkLateralSources(read, e)
 	}
 	if node.Kind == plan.Right || node.Kind == plan.Full {
-		left.columns = nullable(left.columns)
+		left.pad()
 	}
 	if node.Kind == plan.Left || node.Kind == plan.Full {
 		right.columns = nullable(right.columns)
 	}
-	columns := slices.Concat(left.columns, right.columns)
-	s := f.outer.child(columns).in("on clause", 0)
+	var asof sides
+	if e.Match != nil {
+		asof = sides{left.produced(), plan.SetOf(right.node.Columns())}
+	}
+	var merged []column
+	if e.Natural || e.Using != nil {
+		right.columns = slices.Clone(right.columns)
+		merged, node.On = b.using(e, node.Kind, left.scope(f.outer), newScope(nil, right.columns))
+	}
+	left.add(right)
+	left.lead(merged)
+	s := left.scope(f.outer).in("on clause", 0)
 	s.upcoming = f.upcoming
 	if e.Match != nil {
-		node.Closest = b.matchCondition(e, left, right, s)
+		node.Closest = b.matchCondition(e, asof, s)
 	}
-	if e.Natural || e.Using != nil {
-		columns, node.On = b.using(e, node.Kind, columns, len(left.columns))
-	} else {
-		node.On = b.optionalCondition(e.On, s)
+	if e.On != nil {
+		node.On = b.condition(e.On, s)
 	}
 	// Under Strict, even ON TRUE is a predicate that a lateral table function may not have.
 	if known, ok := node.On.(*plan.Const); ok && known.Value == true && (!b.Strict || !node.Lateral) {
 		node.On = nil
 	}
 	if e.Match != nil {
-		checkAsofKeys(node, e)
+		checkAsofKeys(node, asof, e)
 	}
 	if node.Lateral && node.On != nil && b.callsBuiltin(e.Right) {
 		fail(sqlerr.Unsupported(e.Pos(), "lateral table function called with OUTER JOIN syntax or a join predicate (ON clause)"))
 	}
-	return relation{expandInPlace(node), columns}
+	return expandInPlace(node)
 }
 
 // expandInPlace turns a join with a lateral table function into that function over the left side.
@@ -98,27 +122,12 @@ func isLateral(e ast.TableExpr) bool {
 	return false
 }
 
-func checkDistinctAliases(left, right []column, at ast.Node) {
-	for i, c := range right {
-		if len(c.table) == 0 || i > 0 && slices.Equal(c.table, right[i-1].table) {
-			continue
-		}
-		if slices.ContainsFunc(left, func(other column) bool { return slices.Equal(other.table, c.table) }) {
-			fail(sqlerr.DuplicateAlias.At(at.Pos(), "duplicate alias '%s'", c.table[len(c.table)-1]))
-		}
-	}
-}
-
 // using joins on the named columns, or for NATURAL those in common. Each then appears once, first.
-func (b *Binder) using(e *ast.Join, kind plan.JoinKind, columns []column, leftWidth int) ([]column, plan.Expr) {
-	left, right := newScope(nil, columns[:leftWidth]), newScope(nil, columns[leftWidth:])
+// It hides them on both sides, and returns the columns that take their place.
+func (b *Binder) using(e *ast.Join, kind plan.JoinKind, left, right *scope) ([]column, plan.Expr) {
 	names := e.Using
 	if e.Natural {
-		for _, c := range left.visible(nil, e) {
-			if right.find([]string{c.name}, e) != nil {
-				names = append(names, ast.Ident{Loc: e.Loc, Name: c.name})
-			}
-		}
+		names = commonNames(left, right, e)
 	}
 	var merged []column
 	var equalities []plan.Expr
@@ -139,44 +148,64 @@ func (b *Binder) using(e *ast.Join, kind plan.JoinKind, columns []column, leftWi
 		merged = append(merged, shared)
 	}
 	if equalities == nil {
-		return columns, nil
+		return nil, nil
 	}
-	return append(merged, columns...), b.apply(e, "AND", equalities...)
+	return merged, b.apply(e, "AND", equalities...)
 }
 
-func (b *Binder) matchCondition(e *ast.Join, left, right relation, s *scope) plan.Expr {
+// commonNames returns the names of the columns of left that right has too, in left's order.
+func commonNames(left, right *scope, e *ast.Join) (names []ast.Ident) {
+	var places []int
+	for _, c := range right.columns {
+		for _, i := range left.names.candidates(left.columns, nil, c.name) {
+			if l := &left.columns[i]; !l.pseudo && !l.hidden && c.matches(l.name, c.name) && !c.hidden {
+				places = append(places, i)
+			}
+		}
+	}
+	slices.SortFunc(places, func(i, j int) int { return cmp.Or(byPrecedence(&left.columns[i], &left.columns[j]), i-j) })
+	for _, i := range slices.Compact(places) {
+		names = append(names, ast.Ident{Loc: e.Loc, Name: left.columns[i].name})
+	}
+	return names
+}
+
+// sides is the columns of the two sides of an ASOF join.
+type sides struct{ left, right plan.ColumnSet }
+
+func (b *Binder) matchCondition(e *ast.Join, asof sides, s *scope) plan.Expr {
 	cond := b.condition(e.Match, s)
 	call, ok := cond.(*plan.Call)
 	if !ok || !slices.Contains([]string{"<", "<=", ">", ">="}, call.Name) {
 		fail(sqlerr.InvalidStatement.At(e.Match.Pos(), "MATCH_CONDITION clause is invalid: Only comparison operators '>=', '>', '<=' and '<' are allowed."))
 	}
-	if !spans(call.Args[0], call.Args[1], plan.SetOf(left.node.Columns()), plan.SetOf(right.node.Columns())) {
+	if !asof.spannedBy(call.Args[0], call.Args[1]) {
 		fail(sqlerr.InvalidStatement.At(e.Match.Pos(),
 			"MATCH_CONDITION clause is invalid: The left side allows only column references from the left side table, and the right side allows only column references from the right side table."))
 	}
 	return cond
 }
 
-func checkAsofKeys(join *plan.Join, at ast.Node) {
+func checkAsofKeys(join *plan.Join, asof sides, at ast.Node) {
 	if join.Lateral {
 		fail(sqlerr.Unsupported(at.Pos(), "a lateral table in an ASOF join"))
 	}
-	if join.On != nil && !equatesSides(join.On, plan.SetOf(join.Left.Columns()), plan.SetOf(join.Right.Columns())) {
+	if join.On != nil && !asof.equatedBy(join.On) {
 		fail(sqlerr.InvalidStatement.At(at.Pos(),
 			"ON clause for ASOF JOIN must contain conjunctions of equality conditions only. Each side of one must refer to one of the two tables."))
 	}
 }
 
-// equatesSides reports whether cond is only equalities between a value of left and one of right.
-func equatesSides(cond plan.Expr, left, right plan.ColumnSet) bool {
+// equatedBy reports whether cond is only equalities between a value of each side.
+func (s sides) equatedBy(cond plan.Expr) bool {
 	call, ok := cond.(*plan.Call)
 	if ok && call.Name == "AND" {
-		return !slices.ContainsFunc(call.Args, func(term plan.Expr) bool { return !equatesSides(term, left, right) })
+		return !slices.ContainsFunc(call.Args, func(term plan.Expr) bool { return !s.equatedBy(term) })
 	}
-	return ok && call.Name == "=" && (spans(call.Args[0], call.Args[1], left, right) || spans(call.Args[1], call.Args[0], left, right))
+	return ok && call.Name == "=" && (s.spannedBy(call.Args[0], call.Args[1]) || s.spannedBy(call.Args[1], call.Args[0]))
 }
 
-// spans reports whether x reads left and not right, and y the reverse.
-func spans(x, y plan.Expr, left, right plan.ColumnSet) bool {
-	return left.Feeds(x) && !right.Feeds(x) && right.Feeds(y) && !left.Feeds(y)
+// spannedBy reports whether x reads the left side and not the right, and y the reverse.
+func (s sides) spannedBy(x, y plan.Expr) bool {
+	return s.left.Feeds(x) && !s.right.Feeds(x) && s.right.Feeds(y) && !s.left.Feeds(y)
 }

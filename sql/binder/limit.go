@@ -49,10 +49,8 @@ const maxDepth = 2000
 
 // proceed fails if the statement has been canceled, or has timed out.
 func (b *Binder) proceed() {
-	if b.Stopped != nil {
-		if err := b.Stopped(); err != nil {
-			fail(sqlerr.From(err))
-		}
+	if err := b.Env.Interruption(); err != nil {
+		fail(err)
 	}
 }
 
@@ -102,8 +100,7 @@ func (b *Binder) exprSize(e plan.Expr, depth int) int {
 	case *plan.Subquery:
 		size = b.nodeSize(e.Query)
 	case *plan.Let:
-		// An engine may have no way to name a value for a subquery, and then repeats it.
-		if plan.Contains(e.Body, plan.IsSubquery) {
+		if e.Repeats() {
 			for i, c := range e.Columns {
 				b.sizes[c] = b.exprSize(e.Values[i], depth+1)
 			}

@@ -55,52 +55,78 @@ func hasMarker(e ast.Expr) (found bool) {
 
 // markedTable is an item of FROM, with the conditions that make it optional, if any.
 type markedTable struct {
-	node    plan.Node
-	columns plan.ColumnSet
-	on      []plan.Expr
+	node            plan.Node
+	on              []plan.Expr
+	waiting, joined bool
+}
+
+// markedTables holds the table that produces each column.
+type markedTables map[*plan.Column]*markedTable
+
+// readBy returns the table of each column that exprs read.
+func (owners markedTables) readBy(exprs []plan.Expr) (tables []*markedTable) {
+	for _, e := range exprs {
+		plan.Inspect(e, func(e plan.Expr) bool {
+			if c, _ := e.(*plan.Column); owners[c] != nil {
+				tables = append(tables, owners[c])
+			}
+			return true
+		})
+	}
+	return slices.Compact(tables)
 }
 
 func (b *Binder) markedJoins(items []ast.TableExpr, conditions []ast.Expr, f fromScope) relation {
-	var columns []column
-	var tables []*markedTable
-	for _, item := range items {
+	all, tables, owners := &joined{}, make([]*markedTable, len(items)), markedTables{}
+	for i, item := range items {
 		r := b.tableExpr(item, f)
-		checkDistinctAliases(columns, r.columns, item)
-		columns, tables = append(columns, nullable(r.columns)...), append(tables, &markedTable{node: r.node, columns: plan.SetOf(r.node.Columns())})
+		all.checkDistinctAliases(r.columns, item)
+		all.add(r)
+		tables[i] = &markedTable{node: r.node}
+		for _, c := range r.node.Columns() {
+			owners[c] = tables[i]
+		}
 	}
+	all.pad()
 	for _, cond := range conditions {
-		s := f.outer.child(columns).in("where clause", 0)
+		s := all.scope(f.outer).in("where clause", 0)
 		s.marked = &[]plan.Expr{}
 		on := b.condition(cond, s)
-		optional := slices.DeleteFunc(slices.Clone(tables), func(t *markedTable) bool { return !t.columns.Feeds(*s.marked...) })
+		optional := owners.readBy(*s.marked)
 		if len(optional) != 1 {
 			fail(sqlerr.InvalidStatement.At(cond.Pos(), "Outer join predicates must mark the columns of exactly one table with (+)."))
 		}
 		optional[0].on = append(optional[0].on, on)
 	}
+	// Required tables come first. An optional one waits for the tables that its conditions read.
 	var node plan.Node
-	for len(tables) > 0 {
-		// Required tables come first. An optional one waits for the tables that its conditions read.
-		next := slices.IndexFunc(tables, func(t *markedTable) bool { return t.on == nil })
-		if next < 0 && node != nil {
-			next = slices.IndexFunc(tables, func(t *markedTable) bool {
-				return !slices.ContainsFunc(tables, func(other *markedTable) bool { return other != t && other.columns.Feeds(t.on...) })
-			})
+	for _, t := range tables {
+		if t.joined = t.on == nil; t.joined && node == nil {
+			node = t.node
+		} else if t.joined {
+			node = &plan.Join{Left: node, Right: t.node}
 		}
-		if next < 0 {
+	}
+	var join func(*markedTable)
+	join = func(t *markedTable) {
+		if t.joined {
+			return
+		}
+		if t.waiting || node == nil {
 			fail(sqlerr.InvalidStatement.At(conditions[0].Pos(), "Outer join predicates form a cycle."))
 		}
-		switch t := tables[next]; {
-		case node == nil:
-			node = t.node
-		case t.on == nil:
-			node = &plan.Join{Left: node, Right: t.node}
-		default:
-			node = &plan.Join{Kind: plan.Left, Left: node, Right: t.node, On: b.apply(conditions[0], "AND", t.on...)}
+		t.waiting = true
+		for _, other := range owners.readBy(t.on) {
+			if other != t {
+				join(other)
+			}
 		}
-		tables = slices.Delete(tables, next, next+1)
+		node, t.joined = &plan.Join{Kind: plan.Left, Left: node, Right: t.node, On: b.apply(conditions[0], "AND", t.on...)}, true
 	}
-	return relation{node, columns}
+	for _, t := range tables {
+		join(t)
+	}
+	return relation{node, all.columns}
 }
 
 func (b *Binder) markedColumn(e *ast.Unary, s *scope) plan.Expr {

@@ -53,12 +53,14 @@ func TestWhatReachesAScan(t *testing.T) {
 		"WITH c AS (SELECT * FROM t) SELECT 1 FROM c a, c b WHERE a.n = 1 AND b.n = 2":                  "T(N) (N in 2 or N in 1)",
 		"WITH c AS (SELECT * FROM t), unread AS (SELECT * FROM u) SELECT 1 FROM c a, c b WHERE a.n = 1": "T(N)",
 
-		"SELECT 1 FROM t JOIN u ON t.n = 1 AND u.n = 2":                                     "T(N) N in 1; U(N) N in 2",
-		"SELECT 1 FROM t LEFT JOIN u ON t.n = 1 AND u.n = 2":                                "T(N); U(N) N in 2",
-		"SELECT 1 FROM t LEFT JOIN u ON t.n = u.n WHERE u.s IS NULL AND t.s IS NULL":        "T(N S) S null; U(N S)",
-		"SELECT 1 FROM t FULL JOIN u ON t.n = 1 WHERE u.n = 2":                              "T(N); U(N) N in 2",
-		"SELECT 1 FROM t ASOF JOIN u MATCH_CONDITION (t.n > u.n) WHERE t.n = 1 AND u.n = 2": "T(N) N in 1; U(N)",
-		"SELECT 1 FROM t WHERE NOT EXISTS (SELECT 1 FROM u WHERE u.n = 2 AND t.n = 1)":      "T(N); U(N) N in 2",
+		"SELECT 1 FROM t JOIN u ON t.n = 1 AND u.n = 2":                                                                   "T(N) N in 1; U(N) N in 2",
+		"SELECT 1 FROM t LEFT JOIN u ON t.n = 1 AND u.n = 2":                                                              "T(N); U(N) N in 2",
+		"SELECT 1 FROM t LEFT JOIN u ON t.n = u.n WHERE u.s IS NULL AND t.s IS NULL":                                      "T(N S) S null; U(N S)",
+		"SELECT 1 FROM t FULL JOIN u ON t.n = 1 WHERE u.n = 2":                                                            "T(N); U(N) N in 2",
+		"SELECT 1 FROM t ASOF JOIN u MATCH_CONDITION (t.n > u.n) WHERE t.n = 1 AND u.n = 2":                               "T(N) N in 1; U(N)",
+		"SELECT 1 FROM t JOIN u ON u.s IS NULL RIGHT JOIN w ON t.d IS NULL WHERE t.s IS NULL AND u.n = 2 AND w.s IS NULL": "T(S D) D null; U(N S) (N in 2 and S null); W(S) S null",
+		"SELECT 1 FROM t, u LEFT JOIN w ON u.n = 9 WHERE t.n = 1 AND u.n = 2 OR t.n = 3 AND u.n = 4":                      "T(N) (N in 1 or N in 3); U(N) (N in 2 or N in 4); W()",
+		"SELECT 1 FROM t WHERE NOT EXISTS (SELECT 1 FROM u WHERE u.n = 2 AND t.n = 1)":                                    "T(N); U(N) N in 2",
 	} {
 		parsed, err := parser.ParseQuery(query)
 		require.NoError(t, err, query)

@@ -22,7 +22,7 @@ func (b *Binder) userFunction(e *ast.Call, name []string, s *scope) plan.Expr {
 	routine, args := b.chooseRoutine(e, routines, s)
 	return b.Env.Once(args, func(params []plan.Expr) (result plan.Expr) {
 		b.expanding("function", routine.Name, func() { result = b.scalarBody(routine, params) })
-		if plan.Contains(result, plan.IsSubquery) {
+		if plan.HasSubquery(result) {
 			checkRepeatable(args, e)
 		}
 		if routine.Strict && len(params) > 0 {
@@ -81,6 +81,13 @@ func (b *Binder) CheckRoutine(routine *Routine) (err error) {
 	return nil
 }
 
+// keepSecrets stops telling Secret of what the text that is being expanded passes on, if that may be a secret of its own.
+func (b *Binder) keepSecrets(holdsSecret bool) {
+	if holdsSecret {
+		b.Secret = nil
+	}
+}
+
 func parameterScope(routine *Routine, args []plan.Expr) *scope {
 	columns := make([]column, len(routine.Params))
 	for i, param := range routine.Params {
@@ -90,12 +97,14 @@ func parameterScope(routine *Routine, args []plan.Expr) *scope {
 }
 
 func (b *Binder) scalarBody(routine *Routine, args []plan.Expr) plan.Expr {
+	b.keepSecrets(routine.HoldsSecret)
 	body, err := parser.ParseFunctionBody(routine.Body)
 	check(err, ast.Loc{})
 	return b.returned(b.expr(body, parameterScope(routine, args)), routine.Returns)
 }
 
 func (b *Binder) tableBody(routine *Routine, args []plan.Expr) relation {
+	b.keepSecrets(routine.HoldsSecret)
 	query, err := parser.ParseQuery(routine.Body)
 	check(err, ast.Loc{})
 	r := b.query(query, parameterScope(routine, args))
@@ -151,6 +160,9 @@ func (b *Binder) chooseRoutine(e *ast.Call, routines []*Routine, s *scope) (*Rou
 		fail(sqlerr.Locate(functions.InvalidArguments(routines[0].Name, given...), e.Pos()))
 	}
 	for i, param := range best.Params {
+		if c, ok := bestArgs[i].(*plan.Const); ok && param.Secret && b.Secret != nil {
+			b.Secret(c)
+		}
 		if bestArgs[i] == nil {
 			b.expanding("the default of", param.Name, func() { bestArgs[i] = b.defaultArgument(best, param) })
 		}
@@ -162,6 +174,7 @@ func (b *Binder) chooseRoutine(e *ast.Call, routines []*Routine, s *scope) (*Rou
 }
 
 func (b *Binder) defaultArgument(routine *Routine, param RoutineParam) plan.Expr {
+	b.keepSecrets(routine.HoldsSecret)
 	e, err := parser.ParseExpr(param.Default)
 	check(err, ast.Loc{})
 	value := b.expr(e, newScope(routine.Catalog, nil).in("a default", 0))

@@ -24,7 +24,9 @@ type column struct {
 	parameter bool
 	// anyCase lets a folded name match the column, and its qualifier, in any case.
 	anyCase bool
-	origin  *plan.Table
+	// precedence puts a column that USING has merged before the others, while a run of joins is bound.
+	precedence int32
+	origin     *plan.Table
 }
 
 // scope is what the expressions of one clause can see. Names that it lacks are sought in parent.
@@ -33,7 +35,7 @@ type scope struct {
 	catalog Catalog
 	columns []column
 	names   *nameIndex
-	cte     *cte
+	ctes    *withClause
 
 	// selected is the select list so far, whose aliases a name may use.
 	selected *selectList
@@ -88,6 +90,10 @@ func (c *column) qualifiedBy(qualifier []string) bool {
 	})
 }
 
+func (c *column) isReachedBy(qualifier []string) bool {
+	return c.qualifiedBy(qualifier) && (!c.hidden || len(qualifier) > 0)
+}
+
 func (c *column) String() string {
 	if len(c.table) == 0 {
 		return ast.QuoteIdent(c.name)
@@ -95,35 +101,11 @@ func (c *column) String() string {
 	return ast.QuoteName(c.table[len(c.table)-1], c.name)
 }
 
-// nameIndex finds a name among columns, which may only be added to.
-type nameIndex struct {
-	byName  map[string][]int
-	indexed int
-}
-
-// places returns the index of each column that a name matches.
-func (x *nameIndex) places(columns []column, name string) []int {
-	if x.byName == nil && len(columns) > 0 {
-		x.byName = make(map[string][]int, len(columns))
-	}
-	for ; x.indexed < len(columns); x.indexed++ {
-		c := &columns[x.indexed]
-		x.byName[c.name] = append(x.byName[c.name], x.indexed)
-		if folded := strings.ToUpper(c.name); c.anyCase && folded != c.name {
-			x.byName[folded] = append(x.byName[folded], x.indexed)
-		}
-	}
-	return x.byName[name]
-}
-
 // place returns the index of the one column of this scope that a name means, or -1.
 func (s *scope) place(name []string, at ast.Node) int {
 	qualifier, last := name[:len(name)-1], name[len(name)-1]
 	found := -1
-	for _, i := range s.names.places(s.columns, last) {
-		if c := &s.columns[i]; c.hidden && len(qualifier) == 0 || !c.qualifiedBy(qualifier) {
-			continue
-		}
+	for i := range s.names.places(s.columns, qualifier, last) {
 		if found >= 0 {
 			fail(ambiguous(last, at))
 		}
@@ -169,9 +151,8 @@ func (b *Binder) lookup(name []string, innermost *scope, at ast.Node) *column {
 
 // isCorrelated reports whether e reads a column of a query outside s. A routine's parameter is none.
 func (s *scope) isCorrelated(e plan.Expr) bool {
-	parts := partsOf(e)
 	for outer := s.parent; outer != nil; outer = outer.parent {
-		if slices.ContainsFunc(outer.columns, func(c column) bool { return !c.parameter && parts[c.expr] }) {
+		if values := outer.names.values(outer.columns); len(values) > 0 && plan.Contains(e, func(e plan.Expr) bool { return values[e] }) {
 			return true
 		}
 	}
@@ -190,20 +171,14 @@ func partsOf(exprs ...plan.Expr) map[plan.Expr]bool {
 	return parts
 }
 
-// isStarred reports whether [qualifier.]* stands for c.
-func (c *column) isStarred(qualifier []string) bool {
-	return !c.pseudo && c.qualifiedBy(qualifier) && (!c.hidden || len(qualifier) > 0)
-}
-
 // visible returns the columns that [qualifier.]* stands for.
 func (s *scope) visible(qualifier []string, at ast.Node) []column {
-	var columns []column
-	for _, c := range s.columns {
-		if c.isStarred(qualifier) {
-			columns = append(columns, c)
-		}
+	places := s.names.star(s.columns, qualifier)
+	columns := make([]column, len(places))
+	for i, place := range places {
+		columns[i] = s.columns[place]
 	}
-	if columns == nil && len(qualifier) > 0 {
+	if len(columns) == 0 && len(qualifier) > 0 {
 		fail(sqlerr.TableNotFound.At(at.Pos(), "Object '%s' does not exist or not authorized.", ast.QuoteName(qualifier...)))
 	}
 	return columns

@@ -84,7 +84,7 @@ func (b *Binder) alias(name string, s *scope, at ast.Node) *column {
 		return nil
 	}
 	var found *column
-	for _, i := range s.selected.names.places(s.selected.columns, name) {
+	for i := range s.selected.names.places(s.selected.columns, nil, name) {
 		if c := &s.selected.columns[i]; found == nil {
 			found = c
 		} else if !plan.Equal(c.expr, found.expr) {
@@ -139,31 +139,35 @@ func (b *Binder) star(e *ast.Star, s *scope) []column {
 		matches := functions.ILike(e.ILike.Value, "")
 		columns = slices.DeleteFunc(columns, func(c column) bool { return !matches(c.name) })
 	}
+	if e.Exclude == nil && e.Replace == nil && e.Rename == nil {
+		return columns
+	}
+	// An excluded column is hidden from the names that follow, until it is dropped.
+	for i := range columns {
+		columns[i].hidden = false
+	}
+	starred := newScope(nil, columns)
 	index := func(name ast.Ident) int {
-		named := func(c column) bool { return c.matches(name.Name, c.name) }
-		i := slices.IndexFunc(columns, named)
+		i := starred.place([]string{name.Name}, name)
 		if i < 0 {
 			fail(invalidIdentifier([]string{name.Name}, name))
-		}
-		if slices.ContainsFunc(columns[i+1:], named) {
-			fail(ambiguous(name.Name, name))
 		}
 		return i
 	}
 	for _, name := range e.Exclude {
-		i := index(name)
-		columns = slices.Delete(columns, i, i+1)
+		columns[index(name)].hidden = true
 	}
-	for i, item := range e.Replace {
-		if slices.ContainsFunc(e.Replace[:i], func(earlier *ast.SelectItem) bool { return earlier.Alias.Name == item.Alias.Name }) {
+	replaced := map[string]bool{}
+	for _, item := range e.Replace {
+		if replaced[item.Alias.Name] {
 			check(duplicateColumn(item.Alias.Name), item.Alias)
 		}
-		columns[index(item.Alias)] = column{name: item.Alias.Name, expr: b.expr(item.Expr, s)}
+		columns[index(item.Alias)], replaced[item.Alias.Name] = column{name: item.Alias.Name, expr: b.expr(item.Expr, s)}, true
 	}
 	// All are found before any is renamed, so that two may trade names.
 	renamed := slices.Clone(columns)
 	for _, rename := range e.Rename {
 		renamed[index(rename.From)].name = rename.To.Name
 	}
-	return renamed
+	return slices.DeleteFunc(renamed, func(c column) bool { return c.hidden })
 }

@@ -29,8 +29,8 @@ func (b *Binder) stageRef(e *ast.StageRef, s *scope) relation {
 
 // stagedField returns the field of a staged file that has a name such as $2, or nil.
 func (s *scope) stagedField(qualifier []string, name string) *column {
-	for _, i := range s.names.places(s.columns, name) {
-		if c := s.columns[i]; c.pseudo && c.qualifiedBy(qualifier) {
+	for i := range s.names.places(s.columns, qualifier, name) {
+		if c := s.columns[i]; c.pseudo {
 			return &c
 		}
 	}

@@ -19,12 +19,9 @@ func (b *Binder) checkOrderByAll(orderBy []*ast.OrderItem, selected []column) {
 	}
 }
 
-func (b *Binder) checkLateralSources(left, right relation, at ast.Node) {
-	if !b.Strict {
-		return
-	}
-	unpivoted := slices.DeleteFunc(slices.Clone(left.node.Columns()), func(c *plan.Column) bool { return !b.unpivoted[c] })
-	if plan.SetOf(unpivoted).FeedsNode(right.node) {
+// checkLateralSources takes the columns that a lateral table reads of those to its left.
+func (b *Binder) checkLateralSources(read []*plan.Column, at ast.Node) {
+	if b.Strict && b.unpivoted.HasAny(read) {
 		fail(sqlerr.Unsupported(at.Pos(), "a lateral table that reads the result of UNPIVOT"))
 	}
 }

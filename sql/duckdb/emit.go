@@ -18,7 +18,7 @@ func newEmitter(env *functions.Env) *emitter {
 }
 
 func (e *emitter) statement(root plan.Node) *Statement {
-	sql := e.relation(root).sql()
+	sql := e.out.Restore(e.relation(root).sql())
 	return &Statement{SQL: sql, Kernels: e.out.Kernels, Feeds: e.feeds}
 }
 
@@ -36,8 +36,12 @@ type emitter struct {
 	callDepth int
 	// inLambda is set where DuckDB allows no subquery.
 	inLambda bool
+	// sawOuterJoin is set once one has been emitted, so what comes after may read it.
+	sawOuterJoin bool
 	// mayShorten allows what EmitShort describes, and shortened says that it was done.
 	mayShorten, shortened bool
+	// shortenable holds the answers of shortens, which each term of a sum asks about all before it.
+	shortenable map[*plan.Call]bool
 }
 
 // columnName is a column's name in the emitted SQL. No name of a user's appears there.

@@ -23,12 +23,12 @@ func (e *emitter) expand(n *plan.Expand) *block {
 	if n.Seq != nil {
 		computed = append(computed, "row_number() OVER () AS "+columnName(n.Seq))
 	}
-	lowering.Outer, lowering.Column = n.Outer, e.expr
+	list, element, index := e.out.Name(), e.out.Name(), e.out.Name()
+	lowering.Outer, lowering.Column, lowering.List = n.Outer, e.expr, list
 	for _, c := range n.Cols {
 		lowering.Unread = append(lowering.Unread, n.Unread[c])
 	}
 	rows := lowering.LowerRows()
-	list, element, index := e.out.Name(), e.out.Name(), e.out.Name()
 	kept := list
 	if n.Outer {
 		kept = fmt.Sprintf("CASE WHEN len(%s) > 0 THEN %[1]s ELSE [NULL] END", list)

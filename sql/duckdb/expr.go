@@ -11,7 +11,9 @@ import (
 )
 
 // expr returns SQL of x's physical type that needs no parentheses around it.
-func (e *emitter) expr(x plan.Expr) string {
+func (e *emitter) expr(x plan.Expr) string { return e.out.SetAside(e.lowered(x)) }
+
+func (e *emitter) lowered(x plan.Expr) string {
 	switch x := x.(type) {
 	case *plan.Column:
 		if sql, ok := e.bound[x]; ok {
@@ -63,8 +65,11 @@ func (e *emitter) nestedCall(call *plan.Call) string {
 	e.callDepth++
 	sql := e.call(call)
 	e.callDepth--
+	if e.callDepth != maxVisibleDepth {
+		return sql
+	}
 	// A lambda may hold no subquery or window, and may be evaluated once for many rows.
-	if e.callDepth != maxVisibleDepth || strings.Contains(sql, "SELECT") || strings.Contains(sql, " OVER") ||
+	if whole := e.out.Restore(sql); strings.Contains(whole, "SELECT") || strings.Contains(whole, " OVER") ||
 		plan.Contains(call, func(x plan.Expr) bool { return functions.IsVolatile(x) || functions.IsAggregate(x) }) {
 		return sql
 	}
@@ -76,6 +81,9 @@ func (e *emitter) call(call *plan.Call) string {
 		if sql := e.longList(call); sql != "" {
 			return sql
 		}
+	}
+	if call.Name == "OR" && len(call.Args) > maxLiterals {
+		call = gatherEqualities(call)
 	}
 	if like := negatedLike(call); like != nil {
 		// The engine expects NOT (x LIKE y) to keep few rows, and plans joins by that.
@@ -132,7 +140,7 @@ func (e *emitter) let(let *plan.Let) string {
 			e.bound[c] = names[i]
 		}
 	}
-	if plan.Contains(let.Body, plan.IsSubquery) {
+	if let.Repeats() {
 		bind(e.exprs(let.Values))
 		return e.expr(let.Body)
 	}
@@ -154,9 +162,9 @@ func (e *emitter) subquery(x *plan.Subquery) string {
 	case plan.Scalar:
 		return "(" + b.sql() + ")"
 	case plan.Exists:
-		return "(EXISTS (" + b.sql() + "))"
+		return e.exists(x, b)
 	}
-	if len(x.Operands) > 1 && plan.IsCorrelated(x.Query) {
+	if len(x.Operands) > 1 && x.Outer() != nil {
 		return e.correlatedRowIn(x.Operands, b)
 	}
 	if hasKeys(b.columns) {

@@ -45,3 +45,38 @@ func onlyColumn(x plan.Expr) (only *plan.Column) {
 	}
 	return only
 }
+
+// gatherEqualities returns an OR with each long run of column = constant as an IN.
+// The engine takes quadratic time to do the same.
+func gatherEqualities(or *plan.Call) *plan.Call {
+	lists := map[*plan.Column]*plan.Call{}
+	for _, term := range or.Args {
+		if column, known := equality(term); column != nil {
+			if lists[column] == nil {
+				lists[column] = &plan.Call{Name: "IN", Args: []plan.Expr{column}, Typ: or.Typ}
+			}
+			lists[column].Args = append(lists[column].Args, known)
+		}
+	}
+	gathered := &plan.Call{Name: or.Name, Typ: or.Typ}
+	placed := plan.ColumnSet{}
+	for _, term := range or.Args {
+		switch column, _ := equality(term); {
+		case column == nil || len(lists[column].Args) <= maxLiterals:
+			gathered.Args = append(gathered.Args, term)
+		case !placed[column]:
+			gathered.Args, placed[column] = append(gathered.Args, lists[column]), true
+		}
+	}
+	return gathered
+}
+
+// equality returns the two sides of column = constant, which have one type, or nil.
+func equality(x plan.Expr) (*plan.Column, plan.Expr) {
+	call, ok := x.(*plan.Call)
+	if !ok || call.Name != "=" || !plan.IsConst(call.Args[1]) {
+		return nil, nil
+	}
+	column, _ := call.Args[0].(*plan.Column)
+	return column, call.Args[1]
+}

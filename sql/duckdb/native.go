@@ -89,6 +89,9 @@ func RetypeColumn(id int64, column plan.TableColumn) *Statement {
 // ListTables gives the id of each native table's storage.
 func ListTables() *Statement { return listIDs(tablePrefix) }
 
+// Touch reads none of a table's rows. A transaction sees the database as it was at its first read.
+func Touch(id int64) *Statement { return &Statement{SQL: "FROM " + storedTable(id) + " LIMIT 0"} }
+
 // CountRows gives the id of each of some tables, and the number of its committed rows.
 func CountRows(ids []int64) *Statement {
 	counts := make([]string, len(ids))

@@ -20,12 +20,10 @@ type columnPath struct {
 func (e *emitter) sharePaths(b *block, items []plan.Item) (_ *block, done func()) {
 	paths, seen := map[*plan.Column][]string{}, map[columnPath]bool{}
 	for _, item := range items {
-		plan.Inspect(item.Expr, func(x plan.Expr) bool {
-			column, path := functions.PathInColumn(x)
-			if column != nil && !seen[columnPath{column, path}] {
+		functions.PathsInColumns(item.Expr, func(column *plan.Column, path string) {
+			if !seen[columnPath{column, path}] {
 				seen[columnPath{column, path}], paths[column] = true, append(paths[column], path)
 			}
-			return column == nil
 		})
 	}
 	var extractions []string

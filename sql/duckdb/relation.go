@@ -12,7 +12,7 @@ import (
 
 func (e *emitter) relation(n plan.Node) *block {
 	b := e.build(n)
-	b.columns = n.Columns()
+	b.columns, b.from, b.whole = n.Columns(), e.out.SetAside(b.from), e.out.SetAside(b.whole)
 	return b
 }
 
@@ -86,11 +86,19 @@ func (e *emitter) project(n *plan.Project) *block {
 var joinKeywords = [...]string{plan.Inner: "JOIN", plan.Left: "LEFT JOIN", plan.Right: "RIGHT JOIN", plan.Full: "FULL JOIN"}
 
 func (e *emitter) join(n *plan.Join) *block {
-	left, right := e.relation(n.Left).table(), "("+e.relation(n.Right).sql()+")"
+	var left string
+	if earlier, ok := n.Left.(*plan.Join); ok {
+		// Only the last of a run of joins needs to list its columns.
+		left = e.out.SetAside(e.join(earlier).from)
+	} else {
+		left = e.relation(n.Left).table()
+	}
+	right := "(" + e.relation(n.Right).sql() + ")"
 	if n.Lateral {
 		right = "LATERAL " + right
 	}
 	keyword := joinKeywords[n.Kind]
+	e.sawOuterJoin = e.sawOuterJoin || n.Kind != plan.Inner
 	var conditions []string
 	if n.On != nil {
 		conditions = append(conditions, e.expr(n.On))
@@ -105,18 +113,6 @@ func (e *emitter) join(n *plan.Join) *block {
 		conditions = []string{"true"}
 	}
 	return &block{from: left + " " + keyword + " " + right + " ON " + strings.Join(conditions, " AND ")}
-}
-
-func (e *emitter) limit(n *plan.Limit) *block {
-	b := e.relation(n.Input).upTo(stageOrder)
-	if n.Count >= 0 {
-		b.tail += " LIMIT " + strconv.FormatInt(n.Count, 10)
-	}
-	if n.Offset > 0 {
-		b.tail += " OFFSET " + strconv.FormatInt(n.Offset, 10)
-	}
-	b.stage = stageLimit
-	return b
 }
 
 func (e *emitter) sample(n *plan.Sample) *block {

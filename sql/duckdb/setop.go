@@ -40,7 +40,7 @@ func (e *emitter) setOp(n *plan.SetOp) *block {
 		for i, key := range e.keys(input.Columns()) {
 			matches[i] += " IS NOT DISTINCT FROM " + key
 		}
-		b.from += fmt.Sprintf(" %s JOIN (%s) ON %s", keyword, e.relation(input).sql(), strings.Join(matches, " AND "))
+		b.from = fmt.Sprintf("%s %s JOIN (%s) ON %s", e.out.SetAside(b.from), keyword, e.relation(input).sql(), strings.Join(matches, " AND "))
 	}
 	return e.distinct(b)
 }

@@ -19,7 +19,7 @@ const shortDigits = 18
 // full is nil if first is no different.
 func EmitShort(root plan.Node, env *functions.Env) (first, full *Statement) {
 	e := newEmitter(env)
-	e.mayShorten = true
+	e.mayShorten, e.shortenable = true, map[*plan.Call]bool{}
 	first = e.statement(root)
 	if !e.shortened {
 		return first, nil
@@ -41,10 +41,15 @@ func (e *emitter) shortens(x plan.Expr) bool {
 	if !ok || !e.mayShorten || len(call.Args) != 2 || call.Typ.Kind != types.Number || call.Typ.Precision <= shortDigits {
 		return false
 	}
-	exact := call.Name == "+" || call.Name == "-" || call.Name == "*" && call.Typ.Scale == call.Args[0].Type().Scale+call.Args[1].Type().Scale
-	return exact && !slices.ContainsFunc(call.Args, func(arg plan.Expr) bool {
-		return arg.Type().Kind != types.Number || arg.Type().Precision > shortDigits && !e.shortens(arg)
-	})
+	answer, known := e.shortenable[call]
+	if !known {
+		exact := call.Name == "+" || call.Name == "-" || call.Name == "*" && call.Typ.Scale == call.Args[0].Type().Scale+call.Args[1].Type().Scale
+		answer = exact && !slices.ContainsFunc(call.Args, func(arg plan.Expr) bool {
+			return arg.Type().Kind != types.Number || arg.Type().Precision > shortDigits && !e.shortens(arg)
+		})
+		e.shortenable[call] = answer
+	}
+	return answer
 }
 
 // short returns x, which shortens or is an operand of what does, as a DECIMAL of its scale and of any precision.
@@ -54,5 +59,5 @@ func (e *emitter) short(x plan.Expr) string {
 	}
 	call := x.(*plan.Call)
 	e.shortened = true
-	return "(" + e.short(call.Args[0]) + " " + call.Name + " " + e.short(call.Args[1]) + ")"
+	return e.out.SetAside("(" + e.short(call.Args[0]) + " " + call.Name + " " + e.short(call.Args[1]) + ")")
 }

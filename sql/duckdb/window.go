@@ -50,6 +50,7 @@ func (k *computedKeys) name(sql string) string {
 	if !strings.Contains(sql, "(") {
 		return sql
 	}
+	sql = k.out.Restore(sql)
 	if k.names == nil {
 		k.names = map[string]string{}
 	}

@@ -35,7 +35,7 @@ func EmitWrite(write *plan.Write, overlays map[int64]int64, emit func(*plan.Quer
 		return nil, err
 	}
 	if step := write.Steps[0]; w.single(write) && step.Kind == plan.Insert && slices.Equal(step.Values, query.Root.Columns()) {
-		rows.SQL = insertInto(w.receiver(step), step) + rows.SQL
+		rows.SQL = w.insertInto(step) + rows.SQL
 		return &Script{Single: rows}, nil
 	}
 	computed := asChanges(rows, query)
@@ -75,12 +75,13 @@ func asChanges(rows *Statement, query *plan.Query) string {
 	return fmt.Sprintf("(%s) changes(%s)", rows.SQL, commas(columnNames(query.Root.Columns())))
 }
 
-// receiver returns the engine table that takes the rows which a step inserts.
-func (w *writer) receiver(step *plan.Step) string {
-	if target := w.target(step); target.Overlay != 0 {
-		return overlayTable(target.Overlay)
+// receiver returns the engine table that takes a step's new rows, and how the plan numbers its rows.
+func (w *writer) receiver(step *plan.Step) (table, rowID string) {
+	target := w.target(step)
+	if target.Overlay != 0 {
+		return overlayTable(target.Overlay), addedRow
 	}
-	return storedTable(w.target(step).ID)
+	return storedTable(target.ID), storedRow
 }
 
 // query selects what the steps and the counts read of the Write's input.
@@ -130,10 +131,11 @@ func (w *writer) count(counts []plan.Count) *Statement {
 	}
 	sums := make([]string, len(counts))
 	for i, count := range counts {
-		sums[i] = "0 * count(*)"
+		terms := []string{"0 * count(*)"}
 		for _, term := range count.Terms {
-			sums[i] += " + count(*) FILTER (WHERE " + holds(term) + ")"
+			terms = append(terms, "count(*) FILTER (WHERE "+holds(term)+")")
 		}
+		sums[i] = strings.Join(terms, " + ")
 	}
 	return sqlf("SELECT %s FROM changes", strings.Join(sums, ", "))
 }
@@ -148,10 +150,9 @@ func holds(when *plan.Column) string {
 func (w *writer) steps(steps []*plan.Step) []*Statement {
 	var statements []*Statement
 	for _, step := range steps {
-		if target := w.target(step); target.Overlay == 0 {
-			statements = append(statements, w.step(step, storedTable(target.ID), storedRow))
-		} else {
-			statements = append(statements, w.overlayStep(step, target)...)
+		statements = append(statements, w.step(step))
+		if target := w.target(step); target.Overlay != 0 && step.Kind != plan.Insert {
+			statements = append(statements, w.supersede(step, target)...)
 		}
 	}
 	return statements
@@ -163,11 +164,12 @@ const (
 	addedRow  = "-1 - target.rowid"
 )
 
-// step applies a step to an engine table, whose rows the plan knows as rowID.
-func (w *writer) step(step *plan.Step, table, rowID string) *Statement {
+// step applies a step to its receiver.
+func (w *writer) step(step *plan.Step) *Statement {
+	table, rowID := w.receiver(step)
 	switch step.Kind {
 	case plan.Insert:
-		return w.insert(step, table, holds(step.When))
+		return w.insert(step, holds(step.When))
 	case plan.Update:
 		assignments := make([]string, len(step.Assigned))
 		for i, ordinal := range step.Assigned {
@@ -179,15 +181,13 @@ func (w *writer) step(step *plan.Step, table, rowID string) *Statement {
 	return sqlf("DELETE FROM %s target WHERE %s", table, w.chosen(step, rowID))
 }
 
-func (w *writer) overlayStep(step *plan.Step, target plan.Native) []*Statement {
-	added := overlayTable(target.Overlay)
-	statements := []*Statement{w.step(step, added, addedRow)}
-	if step.Kind != plan.Insert {
-		statements = append(statements,
-			sqlf("UPDATE %s target SET %s = %d WHERE %s", storedTable(target.ID), stampColumn, target.Overlay, w.chosen(step, storedRow)))
+// supersede applies a step to the stored rows under an overlay: it marks them as removed, and adds their new versions.
+func (w *writer) supersede(step *plan.Step, target plan.Native) []*Statement {
+	statements := []*Statement{
+		sqlf("UPDATE %s target SET %s = %d WHERE %s", storedTable(target.ID), stampColumn, target.Overlay, w.chosen(step, storedRow)),
 	}
 	if step.Kind == plan.Update {
-		statements = append(statements, w.insert(step, added, holds(step.When)+" AND "+change(step.RowID)+" >= 0"))
+		statements = append(statements, w.insert(step, holds(step.When)+" AND "+change(step.RowID)+" >= 0"))
 	}
 	return statements
 }
@@ -200,16 +200,17 @@ func (w *writer) chosen(step *plan.Step, rowID string) string {
 	return fmt.Sprintf("%s IN (SELECT %s FROM %s WHERE %s)", rowID, change(step.RowID), w.from, holds(step.When))
 }
 
-func (w *writer) insert(step *plan.Step, table, where string) *Statement {
+func (w *writer) insert(step *plan.Step, where string) *Statement {
 	values := make([]string, len(step.Values))
 	for i, value := range step.Values {
 		values[i] = change(value)
 	}
-	return sqlf("%sSELECT %s FROM %s WHERE %s", insertInto(table, step), commas(values), w.from, where)
+	return sqlf("%sSELECT %s FROM %s WHERE %s", w.insertInto(step), commas(values), w.from, where)
 }
 
 // insertInto returns what comes before the query in an INSERT of a step's values.
-func insertInto(table string, step *plan.Step) string {
+func (w *writer) insertInto(step *plan.Step) string {
+	table, _ := w.receiver(step)
 	columns := make([]string, len(step.Values))
 	for i := range columns {
 		columns[i] = storedColumn(step.Table.Columns[i].ID)

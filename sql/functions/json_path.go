@@ -163,16 +163,18 @@ func nativeStep(key plan.Expr) string {
 // JoinSteps returns nested calls of GET with constant keys as one with all the keys,
 // whose SQL parses the document once. It returns any other call as it is.
 func JoinSteps(call *plan.Call) *plan.Call {
-	for isStep(call) {
-		inner, ok := call.Args[0].(*plan.Call)
-		if !ok || !isStep(inner) {
-			break
-		}
-		joined := *call
-		joined.Args = slices.Concat(inner.Args, call.Args[1:])
-		call = &joined
+	var keys []plan.Expr
+	var subject plan.Expr
+	for step, ok := call, true; ok && isStep(step); step, ok = step.Args[0].(*plan.Call) {
+		keys, subject = append(keys, step.Args[1]), step.Args[0]
 	}
-	return call
+	if len(keys) < 2 {
+		return call
+	}
+	joined := *call
+	joined.Args = append(keys, subject)
+	slices.Reverse(joined.Args)
+	return &joined
 }
 
 func isStep(c *plan.Call) bool {
@@ -180,11 +182,11 @@ func isStep(c *plan.Call) bool {
 }
 
 func nativePath(keys []plan.Expr) string {
-	path := "$"
-	for _, key := range keys {
-		path += nativeStep(key)
+	steps := make([]string, len(keys))
+	for i, key := range keys {
+		steps[i] = nativeStep(key)
 	}
-	return path
+	return "$" + strings.Join(steps, "")
 }
 
 // PathInColumn returns the column and the path that x reads, or nil if x is anything else.
@@ -196,6 +198,19 @@ func PathInColumn(x plan.Expr) (*plan.Column, string) {
 	call = JoinSteps(call)
 	column, _ := call.Args[0].(*plan.Column)
 	return column, nativePath(call.Args[1:])
+}
+
+// PathsInColumns calls visit with each path into a column that x reads.
+func PathsInColumns(x plan.Expr, visit func(*plan.Column, string)) {
+	if call, ok := x.(*plan.Call); ok {
+		x = JoinSteps(call)
+	}
+	if column, path := PathInColumn(x); column != nil {
+		visit(column, path)
+	}
+	for _, operand := range plan.Operands(x) {
+		PathsInColumns(*operand, visit)
+	}
 }
 
 func memberSQL(l *Lowering) string {

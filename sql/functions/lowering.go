@@ -25,6 +25,8 @@ type Lowering struct {
 	// Unread says, for each column of a table function, that it may be left NULL. Outer is plan.Expand's.
 	Unread []bool
 	Outer  bool
+	// List is the name under which a table function's columns can read its whole list.
+	List string
 	// Column gives a table function the SQL of one of its input's columns.
 	Column func(plan.Expr) string
 

@@ -28,20 +28,30 @@ func (e *Env) Once(values []plan.Expr, body func([]plan.Expr) plan.Expr) plan.Ex
 // liftSubqueries moves the subqueries of a Let's body among its values, unless they read what the
 // Let or its body binds. An emitter must repeat the values of a Let whose body keeps one.
 func (e *Env) liftSubqueries(let *plan.Let) {
-	if !plan.Contains(let.Body, plan.IsSubquery) {
+	if !plan.HasSubquery(let.Body) {
 		return
 	}
 	bound := plan.SetOf(let.Columns)
-	let.Body = plan.Replace(let.Body, func(x plan.Expr) plan.Expr {
+	var lift func(plan.Expr) plan.Expr
+	lift = func(x plan.Expr) plan.Expr {
 		bound.AddBound(x)
+		if inner, ok := x.(*plan.Let); ok && !inner.Repeats() {
+			// Its body has been through this already, and need not be copied again.
+			values := make([]plan.Expr, len(inner.Values))
+			for i, v := range inner.Values {
+				values[i] = plan.Replace(v, lift)
+			}
+			return &plan.Let{Columns: inner.Columns, Values: values, Body: inner.Body}
+		}
 		subquery, ok := x.(*plan.Subquery)
-		if !ok || bound.Feeds(subquery) || bound.FeedsNode(subquery.Query) {
+		if !ok || bound.Feeds(subquery) || bound.HasAny(subquery.Outer()) {
 			return nil
 		}
 		column := e.NewColumn(subquery.Typ)
 		let.Columns, let.Values = append(let.Columns, column), append(let.Values, subquery)
 		return column
-	})
+	}
+	let.Body = plan.Replace(let.Body, lift)
 }
 
 // isCheap reports whether e is small and steady enough to be written twice, and in any clause.

@@ -154,7 +154,8 @@ func replacementSQL(l *Lowering) string {
 	replacement, known := l.Const(2).(string)
 	position, _ := l.constInt(3)
 	occurrence, knownOccurrence := l.constInt(4)
-	if r == nil || !r.isUnambiguous() || !known || strings.Contains(replacement, `\`) || position != 1 || !knownOccurrence || occurrence != 0 {
+	plain := known && len(replacement) <= shortReplacement && !strings.Contains(replacement, `\`)
+	if r == nil || !r.isUnambiguous() || !plain || position != 1 || !knownOccurrence || occurrence != 0 {
 		return ""
 	}
 	return l.Out.Fill("regexp_replace($1, $2, $3, 'g')", l.SQL[0], lower.String(r.String()), l.SQL[2])

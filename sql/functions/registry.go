@@ -22,6 +22,7 @@ import (
 
 	"github.com/firn-sql/firn/sql/duckdb/lower"
 	"github.com/firn-sql/firn/sql/plan"
+	"github.com/firn-sql/firn/sql/sqlerr"
 	"github.com/firn-sql/firn/sql/types"
 	"github.com/firn-sql/firn/sql/value"
 )
@@ -151,10 +152,22 @@ type Env struct {
 	Host Host
 	// NullsFirst is DEFAULT_NULL_ORDERING = 'FIRST'.
 	NullsFirst bool
+	// Stopped, if set, gives an error once the statement is canceled or has timed out.
+	Stopped func() error
 
 	columns int
 	// foldedBytes counts the text and the bytes that folding has made.
 	foldedBytes int
+}
+
+// Interruption returns why the statement must end, if it must.
+func (e *Env) Interruption() error {
+	if e.Stopped != nil {
+		if err := e.Stopped(); err != nil {
+			return sqlerr.From(err)
+		}
+	}
+	return nil
 }
 
 // NewColumn returns a column whose id is unique among those of this Env.

@@ -119,7 +119,9 @@ func init() {
 			Name: "REPEAT", Args: "text, count", Doc: "The text, that many times over.",
 			Examples: []Example{{"REPEAT('ab', 3)", "ababab"}},
 			Overloads: []Overload{{
-				Params: params(text, integer), Result: unsized, SQL: nativeWhere("$2 BETWEEN 0 AND 1000 AND strlen($1) < 10000", "repeat($1, $2)"),
+				Params: params(text, integer), Result: unsized,
+				// The engine computes a branch of constants even if no row takes it.
+				SQL: nativeWhere("$2 BETWEEN 0 AND 1000 AND strlen($1) < 10000", "repeat($1, least($2, 1000))"),
 				Go: fallible2(func(s string, n int64) (string, error) {
 					if err := checkSize("REPEAT", n, len(s)); err != nil {
 						return "", err
@@ -315,7 +317,7 @@ func padding(name, where, result string) Function {
 		Examples: []Example{{name + "('ice', 6, '-.')", result}},
 		Overloads: []Overload{
 			{Params: params(text, integer, text.or(" ")), Result: collating(unsized), Go: pad,
-				SQL: nativeWhere("$3 <> '' AND $2 BETWEEN 0 AND 100000", name+"($1, CAST($2 AS INTEGER), $3)")},
+				SQL: nativeWhere("$3 <> '' AND $2 BETWEEN 0 AND 100000", name+"($1, CAST(least($2, 100000) AS INTEGER), $3)")},
 			{Params: params(binary, integer, binary), Result: unsized, Go: pad},
 		},
 	}

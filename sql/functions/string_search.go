@@ -43,7 +43,7 @@ func init() {
 			Name: "REPLACE", Args: "text, part [, replacement]", Doc: "The text with every occurrence of the part replaced, or removed.",
 			Examples: []Example{{"REPLACE('a-b-c', '-', '+')", "a+b+c"}},
 			Overloads: []Overload{{
-				Params: params(text, text, text.or("")), Result: collatingIf(locatable, unsized), SQL: unlessCollated(native("replace($1, $2, $3)")),
+				Params: params(text, text, text.or("")), Result: collatingIf(locatable, unsized), SQL: unlessCollated(replaceSQL),
 				Go: func(c *Call) lower.RowFunc { return fallible3(finderOf(c).replace)(c) },
 			}},
 		},
@@ -159,6 +159,17 @@ func (f finder) split(s, separator string) []string {
 		parts, s = append(parts, s[:start]), s[end:]
 	}
 	return append(parts, s)
+}
+
+// shortReplacement is the longest that is trusted not to make a text too long. The engine would take the memory first, beyond its limit.
+const shortReplacement = 64
+
+func replaceSQL(l *Lowering) string {
+	const template = "replace($1, $2, $3)"
+	if replacement, known := l.Const(2).(string); known && len(replacement) <= shortReplacement {
+		return l.fill(template)
+	}
+	return nativeWhere("strlen($1) * strlen($3) < 1e8", template)(l)
 }
 
 func (f finder) replace(s, sub, replacement string) (string, error) {

@@ -5,6 +5,7 @@ import (
 	"strings"
 	"unicode"
 
+	"github.com/firn-sql/firn/sql/duckdb/lower"
 	"github.com/firn-sql/firn/sql/types"
 )
 
@@ -14,8 +15,10 @@ func init() {
 			Name: "EDITDISTANCE", Args: "a, b [, limit]", Doc: "The fewest insertions, deletions and substitutions of a character that turn a into b, up to a limit.",
 			Examples: []Example{{"EDITDISTANCE('firn', 'ferns')", "2"}},
 			Overloads: []Overload{{
-				Params: params(text, text, integer.or(math.MaxInt32)), Result: returns(positionType), Go: pure3(editDistance),
-				SQL: nativeWhere(isASCII+" AND strlen($2) = length($2) AND $3 >= 0", "least(levenshtein($1, $2), $3)"),
+				Params: params(text, text, integer.or(math.MaxInt32)), Result: returns(positionType),
+				Go: func(c *Call) lower.RowFunc { return fallible3(c.Env.editDistance)(c) },
+				// The time is the product of the lengths, and only Go can be canceled within a row.
+				SQL: nativeWhere(isASCII+" AND strlen($2) = length($2) AND $3 >= 0 AND strlen($1) * strlen($2) < 100000", "least(levenshtein($1, $2), $3)"),
 			}},
 		},
 		Function{
@@ -36,14 +39,22 @@ func init() {
 	)
 }
 
-func editDistance(first, second string, limit int64) int64 {
+func (e *Env) editDistance(first, second string, limit int64) (int64, error) {
+	const workBetweenChecks = 1 << 20
 	b := []rune(second)
 	costs := make([]int64, len(b)+1)
 	for j := range costs {
 		costs[j] = int64(j)
 	}
 	limit = max(limit, 0)
+	work := 0
 	for _, c := range first {
+		if work += len(b); work > workBetweenChecks {
+			if err := e.Interruption(); err != nil {
+				return 0, err
+			}
+			work = 0
+		}
 		diagonal := costs[0]
 		costs[0]++
 		least := costs[0]
@@ -55,10 +66,10 @@ func editDistance(first, second string, limit int64) int64 {
 			least = min(least, costs[j+1])
 		}
 		if least >= limit {
-			return limit
+			return limit, nil
 		}
 	}
-	return min(costs[len(b)], limit)
+	return min(costs[len(b)], limit), nil
 }
 
 // jaroWinkler rewards a common prefix beyond the customary four characters, as
@@ -78,13 +89,18 @@ func jaro(a, b []rune) float64 {
 	reach := max(max(len(a), len(b))/2-1, 0)
 	taken := make([]bool, len(b))
 	var matched []rune
+	// Each character of a takes the first like it in reach, so a search goes on from where the last for that character ended.
+	searched := map[rune]int{}
 	for i, c := range a {
-		for j := max(i-reach, 0); j < min(i+reach+1, len(b)); j++ {
-			if !taken[j] && b[j] == c {
-				taken[j], matched = true, append(matched, c)
-				break
-			}
+		j, end := max(i-reach, searched[c]), min(i+reach+1, len(b))
+		for j < end && b[j] != c {
+			j++
 		}
+		if j < end {
+			taken[j], matched = true, append(matched, c)
+			j++
+		}
+		searched[c] = j
 	}
 	if matched == nil {
 		return 0

@@ -2,8 +2,6 @@ package functions
 
 import (
 	"fmt"
-	"regexp"
-	"strconv"
 	"strings"
 
 	"github.com/firn-sql/firn/sql/duckdb/lower"
@@ -166,60 +164,4 @@ func unnamedRows(l *Lowering, options flattening) Rows {
 			return []string{"NULL", "NULL", place, member(element), input}
 		},
 	}
-}
-
-// Canonical JSON holds no raw control character, so these can separate rows and columns of it.
-const (
-	rowSeparator    = "\x1e"
-	columnSeparator = "\x1f"
-)
-
-func recursiveRows(l *Lowering, options flattening) Rows {
-	text := l.Out.Call(&lower.Kernel{Args: []types.Type{variantType}, Result: textType, Row: func(args []value.Value) (value.Value, error) {
-		rows := options.descend(nil, args[0].(value.JSON), options.path)
-		if rows == nil {
-			return nil, nil
-		}
-		return strings.Join(rows, rowSeparator), nil
-	}}, l.SQL[flattenInput])
-	return Rows{List: "string_split(" + text + ", " + lower.String(rowSeparator) + ")", Columns: func(element, _ string) []string {
-		column := func(i int) string {
-			return fmt.Sprintf("split_part(%s, %s, %d)", element, lower.String(columnSeparator), i)
-		}
-		present := func(sql string) string { return "CASE WHEN " + element + " IS NOT NULL THEN " + sql + " END" }
-		return []string{
-			present(l.Out.Cast(column(1), variantType, textType)), present(l.Out.Cast(column(2), variantType, textType)),
-			"TRY_CAST(" + column(3) + " AS BIGINT)", present(column(4)), present(column(5)),
-		}
-	}}
-}
-
-var plainKeyPattern = regexp.MustCompile("^" + plainKey + "$")
-
-// descend appends a row for each value within parent, each followed by the rows within it.
-func (f flattening) descend(rows []string, parent value.JSON, path string) []string {
-	add := func(key value.JSON, path, index string, child value.JSON) {
-		rows = append(rows, strings.Join([]string{string(key), string(value.ToJSON(path)), index, string(child), string(parent)}, columnSeparator))
-		rows = f.descend(rows, child, path)
-	}
-	switch kind := parent.Kind(); {
-	case kind == types.Array && f.arrays:
-		for i, element := range parent.Elements() {
-			if element != value.JSONUndefined {
-				add(value.JSONNull, fmt.Sprintf("%s[%d]", path, i), strconv.Itoa(i), element)
-			}
-		}
-	case kind == types.Object && f.objects:
-		for _, member := range parent.Members() {
-			step := "['" + member.Key + "']"
-			if plainKeyPattern.MatchString(member.Key) {
-				step = member.Key
-				if path != "" {
-					step = "." + step
-				}
-			}
-			add(value.ToJSON(member.Key), path+step, "", member.Value)
-		}
-	}
-	return rows
 }

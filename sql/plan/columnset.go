@@ -40,20 +40,7 @@ func (set ColumnSet) Feeds(exprs ...Expr) bool {
 	return slices.ContainsFunc(exprs, func(e Expr) bool { return Contains(e, set.Has) })
 }
 
-// FeedsNode reports whether anything under node reads one of the columns.
-func (set ColumnSet) FeedsNode(node Node) (found bool) {
-	InspectAll(node, func(e Expr) { found = found || set.Has(e) })
-	return found
-}
-
-// IsCorrelated reports whether a query reads a column that it does not produce.
-func IsCorrelated(query Node) (found bool) {
-	own := ColumnSet{}
-	Walk(query, func(n Node) { own.Add(n.Columns()) })
-	InspectAll(query, func(e Expr) {
-		own.AddBound(e)
-		c, isColumn := e.(*Column)
-		found = found || isColumn && !own[c]
-	})
-	return found
+// HasAny reports whether any of columns is in the set.
+func (set ColumnSet) HasAny(columns []*Column) bool {
+	return slices.ContainsFunc(columns, func(c *Column) bool { return set[c] })
 }

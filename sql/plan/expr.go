@@ -103,6 +103,8 @@ type Subquery struct {
 	Operands []Expr
 	Query    Node
 	Typ      types.Type
+	// outer is the answer of Outer, once it has been asked.
+	outer *[]*Column
 }
 
 // Lambda is the function argument of a higher-order function. Its type is its body's.
@@ -116,6 +118,8 @@ type Let struct {
 	Columns []*Column
 	Values  []Expr
 	Body    Expr
+	// repeats is the answer of Repeats, once it has been asked.
+	repeats *bool
 }
 
 // NextValue draws a new number from a sequence for each row.

@@ -9,14 +9,18 @@ import (
 type List struct {
 	Exprs  []Expr
 	places map[uint64][]int
+	// sums holds the hash of each expression seen, since a search may go on to its operands.
+	sums map[Expr]uint64
+	// bound holds the columns of the Lets and Lambdas seen, which differ between Equal ones.
+	bound ColumnSet
 }
 
 // Append adds e to the end of the list, and returns its index.
 func (l *List) Append(e Expr) int {
 	if l.places == nil {
-		l.places = map[uint64][]int{}
+		l.places, l.sums, l.bound = map[uint64][]int{}, map[Expr]uint64{}, ColumnSet{}
 	}
-	sum := hash(e)
+	sum := l.hash(e)
 	l.places[sum], l.Exprs = append(l.places[sum], len(l.Exprs)), append(l.Exprs, e)
 	return len(l.Exprs) - 1
 }
@@ -26,7 +30,7 @@ func (l *List) Index(e Expr) int {
 	if l.places == nil {
 		return -1
 	}
-	for _, i := range l.places[hash(e)] {
+	for _, i := range l.places[l.hash(e)] {
 		if Equal(l.Exprs[i], e) {
 			return i
 		}
@@ -45,31 +49,55 @@ func (l *List) Intern(e Expr) int {
 var hashSeed = maphash.MakeSeed()
 
 // hash is the same for expressions that are Equal.
-func hash(e Expr) uint64 {
-	var h maphash.Hash
-	h.SetSeed(hashSeed)
-	// Equal expressions may bind different columns.
-	bound := ColumnSet{}
-	Inspect(e, func(e Expr) bool {
-		bound.AddBound(e)
-		switch e := e.(type) {
-		case *Column:
-			if !bound[e] {
-				maphash.WriteComparable(&h, e.ID)
-			}
-		case *Call:
-			maphash.WriteComparable(&h, e.Name)
-		case *Const:
-			switch v := e.Value.(type) {
-			case []byte:
-				maphash.WriteComparable(&h, string(v))
-			case float64:
-				maphash.WriteComparable(&h, math.Float64bits(v))
-			default:
-				maphash.WriteComparable(&h, v)
-			}
+func (l *List) hash(e Expr) uint64 {
+	switch e := e.(type) {
+	case *Column:
+		if l.bound[e] {
+			return 0
 		}
-		return true
-	})
-	return h.Sum64()
+		return uint64(e.ID)
+	case *Const:
+		switch v := e.Value.(type) {
+		case []byte:
+			return maphash.Bytes(hashSeed, v)
+		case float64:
+			return math.Float64bits(v)
+		}
+		return maphash.Comparable(hashSeed, e.Value)
+	}
+	sum, known := l.sums[e]
+	if known {
+		return sum
+	}
+	l.bound.AddBound(e)
+	switch e := e.(type) {
+	case *Call:
+		sum = maphash.String(hashSeed, e.Name)
+	case *Subquery:
+		sum = l.hashConstants(e.Query)
+	}
+	for _, operand := range Operands(e) {
+		sum = mix(sum, l.hash(*operand))
+	}
+	l.sums[e] = sum
+	return sum
 }
+
+// hashConstants tells queries apart by their own constants. Equal ones have different columns.
+func (l *List) hashConstants(n Node) (sum uint64) {
+	inputs, exprs := Parts(n)
+	for _, input := range inputs {
+		sum = mix(sum, l.hashConstants(input))
+	}
+	for _, e := range exprs {
+		Inspect(e, func(e Expr) bool {
+			if IsConst(e) {
+				sum = mix(sum, l.hash(e))
+			}
+			return true
+		})
+	}
+	return sum
+}
+
+func mix(a, b uint64) uint64 { return maphash.Comparable(hashSeed, [2]uint64{a, b}) }

@@ -183,14 +183,22 @@ func (n *Filter) Columns() []*Column { return n.Input.Columns() }
 func (n *Project) Columns() []*Column { return itemColumns(n.Items) }
 
 // Columns implements Node.
-func (n *Join) Columns() []*Column { return n.appendColumns(nil) }
+func (n *Join) Columns() []*Column { return appendColumns(nil, n) }
 
-// appendColumns copies each column once, however long the chain of joins to the left.
-func (n *Join) appendColumns(columns []*Column) []*Column {
-	if left, ok := n.Left.(*Join); ok {
-		return append(left.appendColumns(columns), n.Right.Columns()...)
+// appendColumns copies each of n's columns once, however long a run of joins and table functions it ends.
+func appendColumns(columns []*Column, n Node) []*Column {
+	switch n := n.(type) {
+	case *Filter:
+		return appendColumns(columns, n.Input)
+	case *Join:
+		return appendColumns(appendColumns(columns, n.Left), n.Right)
+	case *Expand:
+		if columns = append(appendColumns(columns, n.Input), n.Cols...); n.Seq != nil {
+			columns = append(columns, n.Seq)
+		}
+		return columns
 	}
-	return append(append(columns, n.Left.Columns()...), n.Right.Columns()...)
+	return append(columns, n.Columns()...)
 }
 
 // Columns implements Node.
@@ -224,13 +232,7 @@ func (n *With) Columns() []*Column { return n.Input.Columns() }
 func (n *CTERef) Columns() []*Column { return n.Cols }
 
 // Columns implements Node.
-func (n *Expand) Columns() []*Column {
-	columns := concat(n.Input.Columns(), n.Cols)
-	if n.Seq != nil {
-		columns = append(columns, n.Seq)
-	}
-	return columns
-}
+func (n *Expand) Columns() []*Column { return appendColumns(nil, n) }
 
 func itemColumns(items []Item) []*Column {
 	columns := make([]*Column, len(items))

@@ -59,24 +59,50 @@ func (f *fact) mapped(test func(*fact) *fact) *fact {
 	return combine(f.op, terms...)
 }
 
-// through restates f below the items that compute its columns.
-func (f *fact) through(items []Item) *fact {
+// eachColumn calls visit with the column of each of f's tests.
+func (f *fact) eachColumn(visit func(*Column)) {
+	if f.column != nil {
+		visit(f.column)
+	}
+	for _, term := range f.terms {
+		term.eachColumn(visit)
+	}
+}
+
+// placesAmong returns the index in columns of each column that f tests, or -1.
+func (f *fact) placesAmong(columns []*Column) map[*Column]int {
+	places := map[*Column]int{}
+	f.eachColumn(func(c *Column) { places[c] = -1 })
+	for i, c := range columns {
+		if places[c] < 0 {
+			places[c] = i
+		}
+	}
+	return places
+}
+
+// restated returns f, about columns, for the source of each by its index.
+func (f *fact) restated(columns []*Column, source func(int) Expr) *fact {
+	if f == nil {
+		return nil
+	}
+	places := f.placesAmong(columns)
 	return f.mapped(func(test *fact) *fact {
-		if i := slices.IndexFunc(items, func(item Item) bool { return item.Column == test.column }); i >= 0 {
-			return testOf(items[i].Expr, test.op, test.values)
+		if i := places[test.column]; i >= 0 {
+			return testOf(source(i), test.op, test.values)
 		}
 		return nil
 	})
 }
 
+// through restates f below the items that compute its columns.
+func (f *fact) through(items []Item) *fact {
+	return f.restated(itemColumns(items), func(i int) Expr { return items[i].Expr })
+}
+
 // placedAs restates f, about the columns outer, for those that they are by position.
 func (f *fact) placedAs(outer, inner []*Column) *fact {
-	return f.mapped(func(test *fact) *fact {
-		if i := slices.Index(outer, test.column); i >= 0 {
-			return testOf(inner[i], test.op, test.values)
-		}
-		return nil
-	})
+	return f.restated(outer, func(i int) Expr { return inner[i] })
 }
 
 // rejectingNulls keeps what f says that a row of NULLs cannot pass. Only that may
@@ -260,14 +286,14 @@ func midnightTest(date Expr, op PredicateOp, timestamps []value.Value) *fact {
 	return testOf(date, op, dates)
 }
 
-// predicate returns what f says about a scan's own columns.
-func (f *fact) predicate(scan *Scan) *Predicate {
+// predicate returns what f says about a scan's own columns, which are at places.
+func (f *fact) predicate(scan *Scan, places map[*Column]int) *Predicate {
 	if f.column != nil {
-		return &Predicate{Op: f.op, Ordinal: scan.Ordinals[slices.Index(scan.Cols, f.column)], Values: f.values}
+		return &Predicate{Op: f.op, Ordinal: scan.Ordinals[places[f.column]], Values: f.values}
 	}
 	p := &Predicate{Op: f.op}
 	for _, term := range f.terms {
-		p.Terms = append(p.Terms, term.predicate(scan))
+		p.Terms = append(p.Terms, term.predicate(scan, places))
 	}
 	return p
 }

@@ -42,6 +42,7 @@ func (u *usage) mark(exprs ...Expr) {
 			case *Subquery:
 				u.used.Add(e.Query.Columns())
 				u.prune(e.Query)
+				e.outer = nil
 			}
 			return true
 		})

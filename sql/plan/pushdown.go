@@ -14,8 +14,7 @@ func pushPredicates(root Node) {
 	(&pushdown{readers: map[*CTE][]*fact{}, done: map[Node]bool{}}).push(root, nil)
 }
 
-func (p *pushdown) push(n Node, known *fact) {
-	inputs, exprs := Parts(n)
+func (p *pushdown) pushSubqueries(exprs []Expr) {
 	for _, e := range exprs {
 		Inspect(e, func(e Expr) bool {
 			if subquery, ok := e.(*Subquery); ok && !p.done[subquery.Query] {
@@ -25,10 +24,15 @@ func (p *pushdown) push(n Node, known *fact) {
 			return true
 		})
 	}
+}
+
+func (p *pushdown) push(n Node, known *fact) {
+	inputs, exprs := Parts(n)
+	p.pushSubqueries(exprs)
 	switch n := n.(type) {
 	case *Scan:
 		if known = known.placedAs(n.Cols, n.Cols); known != nil {
-			n.Predicate = known.predicate(n)
+			n.Predicate = known.predicate(n, known.placesAmong(n.Cols))
 		}
 	case *Filter:
 		p.push(n.Input, combine(And, known, factOf(n.Cond, true)))
@@ -43,7 +47,7 @@ func (p *pushdown) push(n Node, known *fact) {
 		}
 		p.push(n.Input, known.through(n.Keys))
 	case *Join:
-		p.pushJoin(n, known)
+		p.pushJoins(n, known)
 	case *SetOp:
 		for _, input := range n.Inputs {
 			p.push(input, known.placedAs(n.Cols, input.Columns()))
@@ -59,32 +63,6 @@ func (p *pushdown) push(n Node, known *fact) {
 			p.push(input, nil)
 		}
 	}
-}
-
-func (p *pushdown) pushJoin(n *Join, known *fact) {
-	var on *fact
-	if n.On != nil {
-		on = factOf(n.On, true)
-	}
-	// side is what is known of a side that the join keeps whole, or pads with NULLs.
-	side := func(kept, padded bool) *fact {
-		f := known
-		if padded {
-			f = f.rejectingNulls()
-		}
-		if kept {
-			return f
-		}
-		return combine(And, f, on)
-	}
-	keepsLeft, keepsRight := n.Kind == Left || n.Kind == Full, n.Kind == Right || n.Kind == Full
-	right := side(keepsRight, keepsLeft)
-	if n.Closest != nil {
-		// Without its nearest row, a left row would match the next nearest.
-		right = nil
-	}
-	p.push(n.Right, right)
-	p.push(n.Left, side(keepsLeft, keepsRight))
 }
 
 func (p *pushdown) pushWith(n *With, known *fact) {

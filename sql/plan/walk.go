@@ -126,19 +126,6 @@ func Walk(n Node, visit func(Node)) {
 	}
 }
 
-// InspectAll calls visit for every expression under n, each before its operands.
-func InspectAll(n Node, visit func(Expr)) {
-	Walk(n, func(n Node) {
-		_, exprs := Parts(n)
-		for _, e := range exprs {
-			Inspect(e, func(e Expr) bool {
-				visit(e)
-				return true
-			})
-		}
-	})
-}
-
 // Replace returns a copy of e in which each outermost part that replace answers
 // for, with a non-nil result, is that result.
 func Replace(e Expr, replace func(Expr) Expr) Expr {

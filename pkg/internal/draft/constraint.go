@@ -51,7 +51,7 @@ func (d *Table) addConstraint(node *ast.Constraint) (err error) {
 	if node.Kind == ast.Check {
 		constraint.Check = node.Check.Text
 		var t types.Type
-		t, constraint.Columns, err = d.binder().RowExpr(d.target(), node.Check.Expr, "a CHECK constraint")
+		t, constraint.Columns, err = d.bindRowExpr(node.Check.Expr, "a CHECK constraint")
 		if err == nil && t.Kind != types.Boolean {
 			return sqlerr.InvalidStatement.At(node.Check.Pos(), "A CHECK constraint must be a BOOLEAN expression, not %s.", t)
 		}

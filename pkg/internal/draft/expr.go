@@ -24,6 +24,9 @@ func readsClock(expr ast.Expr) (found bool) {
 
 // references parses a stored expression, which may be empty, and finds where it names a column.
 func references(text, column string) (expr ast.Expr, refs []*ast.ColumnRef) {
+	if text == "" {
+		return nil, nil
+	}
 	expr, err := parser.ParseExpr(text)
 	if err != nil {
 		return nil, nil

@@ -154,7 +154,7 @@ func (d *Iceberg) setWriteDefault(ordinal int, def *ast.Definition) error {
 		return nil
 	}
 	column.Default = def.Text
-	bound, err := d.binder().Default(d.target(), ordinal)
+	bound, err := d.bindDefault(ordinal, def.Expr)
 	if err != nil {
 		return err
 	}

@@ -49,7 +49,7 @@ func (d *Table) Probe(stored *plan.Table) error {
 		altered.Items = append(altered.Items, &ast.SelectItem{Expr: &ast.Bind{Name: name}, Alias: Ident(name)})
 	}
 	bindings := d.env.Bindings()
-	bindings.Catalog, bindings.Bind = oneTable{d.target().Catalog, &rows}, func(name string) *plan.Const { return d.filled[name] }
+	bindings.Catalog, bindings.Bind = oneTable{d.env.Target(d.Object).Catalog, &rows}, func(name string) *plan.Const { return d.filled[name] }
 	return each(d.probes, func(p probe) error {
 		query, err := binder.New(bindings).Query(&ast.Query{Body: &ast.Select{
 			Items: []*ast.SelectItem{{Expr: &ast.Literal{Kind: ast.NumberLiteral, Value: "1"}}},

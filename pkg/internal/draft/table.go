@@ -68,7 +68,47 @@ func (env Env) Table(object *account.Object, from *account.Table) *Table {
 
 func (d *Table) binder() *binder.Binder { return binder.New(d.env.Bindings()) }
 
-func (d *Table) target() *binder.Target { return d.env.Target(d.Object) }
+// target describes to the binder the columns that keep is true of.
+func (d *Table) target(keep func(name string) bool) *binder.Target {
+	part := &account.Table{}
+	for i := range d.Spec.Columns {
+		if column := &d.Spec.Columns[i]; keep(column.Name) {
+			part.Columns = append(part.Columns, *column)
+		}
+	}
+	object := *d.Object
+	object.Spec = part
+	return d.env.Target(&object)
+}
+
+// mayRead returns a test that is true of the name of each column that e reads. A wide table may have an
+// expression for every column, so none is bound against more columns than it needs.
+func mayRead(e ast.Expr) func(name string) bool {
+	var names []string
+	readsAny := false
+	ast.Inspect(e, func(node ast.Node) bool {
+		switch node := node.(type) {
+		case *ast.ColumnRef:
+			names, readsAny = append(names, node.Name.Last().Name), readsAny || node.Name.Dynamic != nil
+		case *ast.Star, *ast.PositionalRef:
+			readsAny = true
+		}
+		return true
+	})
+	return func(name string) bool { return readsAny || slices.Contains(names, name) }
+}
+
+// bindDefault checks e, which is the default of the column at ordinal.
+func (d *Table) bindDefault(ordinal int, e ast.Expr) (plan.Expr, error) {
+	own, reads := d.Spec.Columns[ordinal].Name, mayRead(e)
+	target := d.target(func(name string) bool { return name == own || reads(name) })
+	return d.binder().Default(target, slices.IndexFunc(target.Table.Columns, func(c plan.TableColumn) bool { return c.Name == own }))
+}
+
+// bindRowExpr checks an expression over one row. It returns its type and the IDs of the columns that it reads.
+func (d *Table) bindRowExpr(e ast.Expr, clause string) (types.Type, []int, error) {
+	return d.binder().RowExpr(d.target(mayRead(e)), e, clause)
+}
 
 // Create adds a new table to the catalog.
 func (d *Table) Create(tx *account.Tx) error {
@@ -155,7 +195,7 @@ func (d *Table) addColumn(def *ast.ColumnDef, inferred types.Type) (fallback pla
 	if def.Default == nil {
 		return nil, nil
 	}
-	return d.binder().Default(d.target(), len(d.Spec.Columns)-1)
+	return d.bindDefault(len(d.Spec.Columns)-1, def.Default.Expr)
 }
 
 // storedType is the type of the column that CREATE TABLE .. AS makes for a value.
@@ -201,7 +241,7 @@ func Ident(name string) ast.Ident {
 func (d *Table) cluster(keys []*ast.Definition) error {
 	d.Spec.ClusterBy, d.Spec.ReclusterSuspended = nil, false
 	for _, key := range keys {
-		t, _, err := d.binder().RowExpr(d.target(), key.Expr, "a clustering key")
+		t, _, err := d.bindRowExpr(key.Expr, "a clustering key")
 		if err != nil {
 			return err
 		}

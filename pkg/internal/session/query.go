@@ -1,8 +1,6 @@
 package session
 
 import (
-	"context"
-
 	"github.com/firn-sql/firn/pkg/internal/column"
 	"github.com/firn-sql/firn/pkg/internal/history"
 	"github.com/firn-sql/firn/pkg/internal/result"
@@ -37,7 +35,7 @@ func (st *statement) query(node *ast.Query) (*result.Result, error) {
 func (st *statement) binderContext() binder.Context {
 	return binder.Context{
 		Catalog: st.scope(), Env: st.env, Evaluate: st.evaluate, Bind: st.bind, Variable: st.variable, Pipe: st.pipeInput,
-		Stopped: func() error { return context.Cause(st.ctx) }, Strict: st.manager.Strict,
+		Strict: st.manager.Strict,
 	}
 }
 

@@ -192,6 +192,7 @@ func (st *statement) start() {
 	st.refresh()
 	st.env = &functions.Env{
 		Settings: st.settings, Now: st.started, Host: st, NullsFirst: st.params.Text("DEFAULT_NULL_ORDERING") == "FIRST",
+		Stopped: func() error { return context.Cause(st.ctx) },
 	}
 }
 

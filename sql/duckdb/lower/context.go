@@ -20,6 +20,8 @@ type Context struct {
 	repeated int
 	// shared lets equal conversions use one kernel, so that the engine sees equal expressions.
 	shared map[string]int64
+	// aside holds the pieces of SQL that stand-ins number.
+	aside []string
 }
 
 var lastID atomic.Int64
@@ -80,7 +82,7 @@ const maxRepeatedInAll = 16 << 10
 func (c *Context) Let(exprs []string, body func(names []string) string) string {
 	repeatable, size := true, c.repeated
 	for _, e := range exprs {
-		repeatable = repeatable && len(e) <= maxRepeated && !strings.Contains(e, "firn_") && !strings.Contains(e, "SELECT")
+		repeatable = repeatable && len(e) <= maxRepeated && !strings.Contains(e, standIn) && !strings.Contains(e, "firn_") && !strings.Contains(e, "SELECT")
 		if !isAtom(e) {
 			size += len(e)
 		}
