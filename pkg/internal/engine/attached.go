@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"log/slog"
@@ -8,6 +9,7 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/firn-sql/firn/pkg/internal/querylog"
 	"github.com/firn-sql/firn/sql/duckdb"
 	"github.com/firn-sql/firn/sql/duckdb/lower"
 	"github.com/firn-sql/firn/sql/sqlerr"
@@ -21,9 +23,9 @@ var (
 )
 
 // attach puts a statement's kernels and feeds in reach until detach is called.
-func attach(s *duckdb.Statement, log *slog.Logger) (detach func()) {
-	kernels.add(s.Kernels, log)
-	feeds.add(s.Feeds, log)
+func attach(ctx context.Context, s *duckdb.Statement, log *slog.Logger) (detach func()) {
+	kernels.add(ctx, s.Kernels, log)
+	feeds.add(ctx, s.Feeds, log)
 	return func() {
 		kernels.remove(s.Kernels)
 		feeds.remove(s.Feeds)
@@ -37,12 +39,13 @@ type registry[T any] struct {
 
 type attached[T any] struct {
 	item *T
+	ctx  context.Context
 	log  *slog.Logger
 	// users counts the running statements that share the item.
 	users int
 }
 
-func (r *registry[T]) add(items map[int64]*T, log *slog.Logger) {
+func (r *registry[T]) add(ctx context.Context, items map[int64]*T, log *slog.Logger) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if r.byID == nil {
@@ -50,7 +53,7 @@ func (r *registry[T]) add(items map[int64]*T, log *slog.Logger) {
 	}
 	for id, item := range items {
 		if r.byID[id] == nil {
-			r.byID[id] = &attached[T]{item: item, log: log}
+			r.byID[id] = &attached[T]{item: item, ctx: ctx, log: log}
 		}
 		r.byID[id].users++
 	}
@@ -78,7 +81,7 @@ func (r *registry[T]) find(id int64) (*attached[T], error) {
 // contain, when deferred, makes a panic fail only its own statement.
 func (a *attached[T]) contain(err *error) {
 	if cause := recover(); cause != nil {
-		a.log.Error("panic in a statement", "cause", cause, "stack", string(debug.Stack()))
+		querylog.In(a.ctx, a.log).Error("panic in a statement", "cause", cause, "stack", string(debug.Stack()))
 		*err = internalError()
 	}
 }

@@ -138,6 +138,18 @@ func TestGoFailuresEndOnlyTheirStatement(t *testing.T) {
 	assert.Equal(t, value.Int(3), onlyValue(t, e, s))
 }
 
+func TestAKernelStopsAtTheRowOfACancel(t *testing.T) {
+	ctx, cancel := context.WithCancel(t.Context())
+	calls := 0
+	_, err := open(t, Config{}).Exec(ctx, withKernel("SELECT sum(firn_BIGINT(7, range)) FROM range(100)", func(args []value.Value) (value.Value, error) {
+		calls++
+		cancel()
+		return args[0], nil
+	}))
+	assert.True(t, sqlerr.Canceled.Is(err), err)
+	assert.Equal(t, 1, calls)
+}
+
 func TestAFeedStopsWithItsStatement(t *testing.T) {
 	e := open(t, Config{})
 	stopped := make(chan struct{})

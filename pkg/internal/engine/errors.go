@@ -7,6 +7,7 @@ import (
 	"regexp"
 	"strings"
 
+	"github.com/firn-sql/firn/pkg/internal/querylog"
 	"github.com/firn-sql/firn/sql/duckdb"
 	"github.com/firn-sql/firn/sql/duckdb/lower"
 	"github.com/firn-sql/firn/sql/sqlerr"
@@ -93,7 +94,7 @@ var quotation = regexp.MustCompile(`(?s)['"](?:.*['"]|.*)`)
 func (e *Engine) logFailure(ctx context.Context, text, sql string) {
 	if e.log.Enabled(ctx, slog.LevelDebug) {
 		text, _, _ = strings.Cut(text, "\n\nLINE ")
-		e.log.Debug("engine error", "error", quotation.ReplaceAllString(text, "…"), "sql", duckdb.MaskStrings(sql, func(string) bool { return false }))
+		querylog.In(ctx, e.log).Debug("engine error", "error", quotation.ReplaceAllString(text, "…"), "sql", duckdb.MaskStrings(sql, func(string) bool { return false }))
 	}
 }
 

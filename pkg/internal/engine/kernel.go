@@ -60,6 +60,10 @@ func runKernel(input duck.DataChunk, output duck.Vector) (err error) {
 	}
 	args := make([]value.Value, len(kernel.Args))
 	for i := range batch.Len {
+		// DuckDB heeds an interrupt only between vectors, and each row may be slow.
+		if found.ctx.Err() != nil {
+			return ended(found.ctx)
+		}
 		var result value.Value
 		if kernel.SeesNulls || !hasNull(batch, i) {
 			if result, err = kernel.Row(batch.Row(i, args)); err != nil {
