@@ -7,6 +7,7 @@ import (
 	"unicode"
 
 	"github.com/firn-sql/firn/sql/ast"
+	"github.com/firn-sql/firn/sql/parser"
 	"github.com/firn-sql/firn/sql/plan"
 	"github.com/firn-sql/firn/sql/types"
 	"github.com/firn-sql/firn/sql/value"
@@ -127,6 +128,9 @@ func (p printer) spell(e plan.Expr, operands []string) string {
 	case *plan.Cast:
 		return "CAST(" + operands[0] + " AS " + e.Typ.String() + ")"
 	case *plan.Call:
+		if parser.IsCipher(e.Name) {
+			operands[1] = parser.Mask
+		}
 		if isOperator(e) {
 			return strings.Join(operands, " "+e.Name+" ")
 		}

@@ -5,6 +5,9 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/assert"
+
+	"github.com/firn-sql/firn/sql/parser"
+	"github.com/firn-sql/firn/sql/sqlerr"
 )
 
 func TestRedactMasksTheArgumentsOfEncryption(t *testing.T) {
@@ -15,6 +18,12 @@ func TestRedactMasksTheArgumentsOfEncryption(t *testing.T) {
 		`SELECT ENCRYPT(c, 'it''s'), 1`:                                `SELECT ENCRYPT(c, *), 1`,
 		`SELECT encrypted('kept')`:                                     `SELECT encrypted('kept')`,
 	} {
-		assert.Equal(t, want, strings.ReplaceAll(Redact(text), "'"+mask+"'", "*"))
+		assert.Equal(t, want, strings.ReplaceAll(Redact(text), "'"+parser.Mask+"'", "*"))
 	}
+}
+
+func TestAMalformedKeyIsNotQuoted(t *testing.T) {
+	err := sqlerr.BinaryInvalid.New("The following string is not a legal hex-encoded value: 'hunter2zz'")
+	assert.NotContains(t, RedactError(err, "SELECT DECRYPT_RAW(c, TO_BINARY('hunter2' || salt), iv) FROM t").Message, "hunter2")
+	assert.Equal(t, err, RedactError(err, "SELECT TO_BINARY('hunter2' || salt) FROM t"))
 }

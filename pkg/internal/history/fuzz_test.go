@@ -11,6 +11,7 @@ import (
 func FuzzRedact(f *testing.F) {
 	f.Add(` COMMENT = $$a$$ /* b */ TOKEN = "c`)
 	f.Add(`; SELECT ENCRYPT('a', 'b\'') -- c`)
+	f.Add(strings.Repeat("; SET secret = 1", fewNames))
 	const password = "tr0ub4dor-and-3"
 	f.Fuzz(func(t *testing.T, rest string) {
 		if !strings.Contains(rest, password) {

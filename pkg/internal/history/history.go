@@ -19,7 +19,8 @@ const (
 // Entry is one statement.
 type Entry struct {
 	ID string
-	// Text holds no secret.
+	// Known has the secrets that Text and Err may still hold, since a value can prove to be one later. Masked hides them.
+	Known                                   *Known
 	Text, Type, Tag                         string
 	Session                                 int64
 	User, Role, Database, Schema, Warehouse string
@@ -30,6 +31,12 @@ type Entry struct {
 	Scanned
 	// emitted may hold secrets, which Emitted masks.
 	emitted string
+}
+
+// Masked returns the entry as it may be shown.
+func (e Entry) Masked() Entry {
+	e.Text, e.Err = e.Known.MaskStatement(e.ID, e.Text, e.Err)
+	return e
 }
 
 // Scanned is how much of its Iceberg tables a statement read.
@@ -68,6 +75,22 @@ func (l *Log) Newest(matches func(*Entry) bool) []Entry {
 		}
 	}
 	return found
+}
+
+// Scrub masks for good the finished statements of a session, so that its secrets end with it.
+func (l *Log) Scrub(session int64) {
+	l.mu.Lock()
+	entries := slices.Clone(l.entries)
+	entries = slices.DeleteFunc(entries, func(e *Entry) bool { return e.Session != session || e.Ended.IsZero() || e.Known.IsEmpty() })
+	l.mu.Unlock()
+	for _, entry := range entries {
+		// Nothing else changes a finished entry, so other sessions need not wait for this.
+		masked := entry.Masked()
+		masked.Known, masked.emitted = nil, masked.Emitted()
+		l.mu.Lock()
+		*entry = masked
+		l.mu.Unlock()
+	}
 }
 
 // Running counts the statements that are running in a warehouse, but for one.

@@ -5,16 +5,20 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/firn-sql/firn/sql/parser"
 	"github.com/firn-sql/firn/sql/sqlerr"
 )
 
-const mask = "☺☺☺☺☺"
+// secretEndings are how the names of secret options end.
+var secretEndings = []string{"SECRET", "SECRET_KEY", "SECRET_ACCESS_KEY", "PASSWORD", "PASSPHRASE", "_TOKEN", "PRIVATE_KEY", "MASTER_KEY"}
 
 // secretOption finds an option with a secret's name, and captures its value. It works on text, not
 // on a tree, because a statement that does not parse holds its secret all the same, and so does one
 // inside EXECUTE IMMEDIATE's string. When in doubt it takes too much.
-var secretOption = regexp.MustCompile(`(?is)\b\w*(?:SECRET|SECRET_KEY|SECRET_ACCESS_KEY|PASSWORD|PASSPHRASE|_TOKEN|PRIVATE_KEY|MASTER_KEY)\b"?` +
+var secretOption = regexp.MustCompile(`(?is)(?:` + strings.Join(secretEndings, "|") + `)\b"?` +
 	`(?:` + gap + `*` + assigns + gap + `*((?:` + quoted + `|[^\s,)'"])+)|` + gap + `*(` + quoted + `))`)
+
+var leadingSecretOption = regexp.MustCompile(`^(?:` + secretOption.String() + `)`)
 
 const (
 	// assigns gives a value to an option, a named argument or a script's variable, whose type may come first.
@@ -26,15 +30,60 @@ const (
 // secrets returns the start and the end of each secret in a statement.
 func secrets(text string) [][]int {
 	upper := asciiUpper(text)
-	spans := credentialSpans(text, upper)
-	// The patterns are slow on a huge INSERT, and this test is fast.
-	if slices.ContainsFunc([]string{"SECRET", "PASS", "_TOKEN", "_KEY", "CRYPT"}, func(word string) bool { return strings.Contains(upper, word) }) {
+	spans := append(credentialSpans(text, upper), urlPasswords(text)...)
+	if strings.Contains(upper, "ENCRYPT") || strings.Contains(upper, "DECRYPT") {
 		spans = append(spans, cipherArguments(text)...)
+	}
+	spans = append(spans, optionValues(text, upper)...)
+	slices.SortFunc(spans, slices.Compare)
+	return spans
+}
+
+// fewNames is how many places are tried one by one. A try may read to the end of the text.
+const fewNames = 16
+
+// optionValues finds what secretOption captures. A search with it is slow on a huge INSERT, so it is only tried where a name is, if few are.
+func optionValues(text, upper string) (spans [][]int) {
+	var places []int
+	for _, ending := range secretEndings {
+		for at := 0; len(places) <= fewNames; at += len(ending) {
+			next := strings.Index(upper[at:], ending)
+			if next < 0 {
+				break
+			}
+			at += next
+			places = append(places, at)
+		}
+	}
+	if len(places) > fewNames {
 		for _, match := range secretOption.FindAllStringSubmatchIndex(text, -1) {
 			spans = append(spans, []int{max(match[2], match[4]), match[1]})
 		}
+		return spans
 	}
-	slices.SortFunc(spans, slices.Compare)
+	slices.Sort(places)
+	for _, at := range places {
+		if len(spans) > 0 && at < spans[len(spans)-1][1] {
+			continue
+		} else if match := leadingSecretOption.FindStringSubmatchIndex(text[at:]); match != nil {
+			spans = append(spans, []int{at + max(match[2], match[4]), at + match[1]})
+		}
+	}
+	return spans
+}
+
+var (
+	// urlPassword captures what follows the user in a URL. An AWS key may hold a slash.
+	urlPassword = regexp.MustCompile(`://[^/\s:@'"]+:([^\s@'"]+)@`)
+	portAndPath = regexp.MustCompile(`^\d+/`)
+)
+
+func urlPasswords(text string) (spans [][]int) {
+	for _, match := range urlPassword.FindAllStringSubmatchIndex(text, -1) {
+		if !portAndPath.MatchString(text[match[2]:match[3]]) {
+			spans = append(spans, match[2:])
+		}
+	}
 	return spans
 }
 
@@ -83,12 +132,14 @@ func cipherArguments(text string) [][]int {
 }
 
 // Redact returns a statement with its secrets masked.
-func Redact(text string) string {
+func Redact(text string) string { return maskSpans(text, secrets(text)) }
+
+func maskSpans(text string, spans [][]int) string {
 	var redacted strings.Builder
 	done := 0
-	for _, span := range secrets(text) {
+	for _, span := range spans {
 		if span[0] >= done {
-			redacted.WriteString(text[done:span[0]] + "'" + mask + "'")
+			redacted.WriteString(text[done:span[0]] + "'" + parser.Mask + "'")
 		}
 		done = max(done, span[1])
 	}
@@ -101,8 +152,17 @@ func Redact(text string) string {
 // unexpected captures the token that a syntax error quotes.
 var unexpected = regexp.MustCompile(`(?s)unexpected '(.*)'`)
 
-// RedactError masks the token that a syntax error quotes, if it may be any part of a secret.
+// RedactError masks the token that a syntax error quotes, if it may be any part of a secret,
+// and the arguments of the encryption functions, a malformed key and the passwords of URLs that any error quotes.
 func RedactError(err *sqlerr.Error, text string) *sqlerr.Error {
+	if spans := append(cipherArguments(err.Message), urlPasswords(err.Message)...); spans != nil {
+		slices.SortFunc(spans, slices.Compare)
+		err = &sqlerr.Error{Code: err.Code, Pos: err.Pos, Message: maskSpans(err.Message, spans)}
+	}
+	// A key that is computed is nowhere in the text, and yet its parts are.
+	if complaint, _, quotes := strings.Cut(err.Message, "'"); quotes && err.Code == sqlerr.BinaryInvalid && cipherArguments(text) != nil {
+		return &sqlerr.Error{Code: err.Code, Pos: err.Pos, Message: complaint + "'" + parser.Mask + "'"}
+	}
 	match := unexpected.FindStringSubmatch(err.Message)
 	if err.Code != sqlerr.Syntax || match == nil {
 		return err

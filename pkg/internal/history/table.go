@@ -24,6 +24,7 @@ var columns = show.Columns(`QUERY_ID, QUERY_TEXT, DATABASE_NAME, SCHEMA_NAME, QU
 func Table(entries []Entry) *plan.Table {
 	rows := make([]show.Row, len(entries))
 	for i, e := range entries {
+		e = e.Masked()
 		row := show.Row{
 			"QUERY_ID": e.ID, "QUERY_TEXT": e.Text, "QUERY_TYPE": e.Type, "QUERY_TAG": e.Tag, "SESSION_ID": e.Session,
 			"DATABASE_NAME": show.OrNull(e.Database), "SCHEMA_NAME": show.OrNull(e.Schema), "WAREHOUSE_NAME": show.OrNull(e.Warehouse),

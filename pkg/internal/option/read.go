@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/firn-sql/firn/sql/ast"
+	"github.com/firn-sql/firn/sql/parser"
 	"github.com/firn-sql/firn/sql/sqlerr"
 )
 
@@ -150,6 +151,9 @@ func (r Reader) text(spec *Spec, v *ast.Value) (string, error) {
 // Parse checks a single value and returns it as it is stored.
 func (s *Spec) Parse(text string) (string, error) {
 	parsed, expected := s.normalize(text)
+	if s.Secret && text == parser.Mask {
+		expected = "expected the secret, and not its mask"
+	}
 	if expected == "" && s.Check != nil {
 		if err := s.Check(parsed); err != nil {
 			expected = err.Error()
