@@ -30,13 +30,30 @@ func FuzzRequestBody(f *testing.F) {
 	for i, call := range calls {
 		f.Add(uint8(i), call.body)
 	}
+	// A request that is refused changes nothing, so its lake serves the next input too.
+	var shop *client
+	renew := func() {
+		if shop != nil {
+			shop.stop()
+		}
+		shop = nil
+	}
+	f.Cleanup(renew)
 	f.Fuzz(func(t *testing.T, which uint8, body string) {
-		c, call := startShop(t, lake.Options{}), calls[int(which)%len(calls)]
-		c.do("s3", "PUT /files", "").ok()
-		if c = c.with("X-Amz-Target", call.target); call.service == "sts" {
+		if shop == nil {
+			shop = new(open(t, lake.Options{}).withShop())
+			shop.do("s3", "PUT /files", "").ok()
+		}
+		shop.t = t
+		call := calls[int(which)%len(calls)]
+		c := shop.with("X-Amz-Target", call.target)
+		if call.service == "sts" {
 			c = c.with("Content-Type", "application/x-www-form-urlencoded")
 		}
 		reply := c.do(call.service, call.request, body)
 		require.NotEqual(t, http.StatusInternalServerError, reply.status, reply.body)
+		if reply.status < http.StatusBadRequest {
+			renew()
+		}
 	})
 }

@@ -48,6 +48,13 @@ type client struct {
 }
 
 func start(t *testing.T, options lake.Options) client {
+	c := open(t, options)
+	t.Cleanup(c.stop)
+	return c
+}
+
+// open is start for a caller that stops the lake itself.
+func open(t *testing.T, options lake.Options) client {
 	ahead := new(atomic.Int64)
 	options.Now = func() time.Time { return time.Now().Add(time.Duration(ahead.Load())) }
 	l, err := lake.Open(options)
@@ -57,14 +64,14 @@ func start(t *testing.T, options lake.Options) client {
 		server.Close()
 		require.NoError(t, l.Close())
 	}
-	t.Cleanup(stop)
 	keys := aws.Credentials{AccessKeyID: "any", SecretAccessKey: cmp.Or(options.Secret, "test")}
 	return client{t: t, url: server.URL, keys: keys, ahead: ahead, stop: stop}
 }
 
 // startShop starts a lake with the federated tables sales.orders and sales.refunds.
-func startShop(t *testing.T, options lake.Options) client {
-	c := start(t, options)
+func startShop(t *testing.T, options lake.Options) client { return start(t, options).withShop() }
+
+func (c client) withShop() client {
 	c.do("s3tables", "PUT /buckets", `{"name": "shop"}`).ok()
 	c.do("s3tables", "PUT /namespaces/"+escapedARN, `{"namespace": ["sales"]}`).ok()
 	c.glue("CreateCatalog", `{"Name": "s3tablescatalog", "CatalogInput": {"FederatedCatalog": {"ConnectionName": "aws:s3tables"}}}`).ok()
