@@ -56,5 +56,5 @@ func (o Options) secrets() account.Secrets {
 	} else if o.SecretKey != "" {
 		source = seal.Given(o.SecretKey)
 	}
-	return account.Secrets{Sealer: seal.New(source), Forget: o.ForgetSecrets}
+	return account.Secrets{Sealer: seal.New(source), Forget: o.ForgetSecrets, Log: o.Log}
 }

@@ -24,6 +24,7 @@ import (
 	"github.com/firn-sql/firn/pkg/internal/account"
 	"github.com/firn-sql/firn/pkg/internal/console"
 	"github.com/firn-sql/firn/pkg/internal/engine"
+	"github.com/firn-sql/firn/pkg/internal/intent"
 	"github.com/firn-sql/firn/pkg/internal/lake"
 	"github.com/firn-sql/firn/pkg/internal/monitor"
 	"github.com/firn-sql/firn/pkg/internal/result"
@@ -187,7 +188,11 @@ func (s *Server) openSessions(ctx context.Context, requireLogin bool) (*session.
 	if err != nil {
 		return nil, err
 	}
-	house, err := s.openLakehouse(catalog)
+	intents, err := intent.Open(intent.Config{Account: catalog, Dir: filepath.Join(s.dir, "intents"), Durable: s.options.DataDir != "", Log: s.options.Log})
+	if err != nil {
+		return nil, fmt.Errorf("opening the files of interrupted statements: %w", err)
+	}
+	house, err := s.openLakehouse(catalog, intents)
 	if err != nil {
 		return nil, err
 	}
@@ -199,12 +204,17 @@ func (s *Server) openSessions(ctx context.Context, requireLogin bool) (*session.
 	s.onClose(results.Close)
 	sessions, err := session.NewManager(ctx, session.Config{
 		Account: catalog, Engine: database, Results: results, Lakehouse: house, Log: s.options.Log, Strict: s.options.Strict,
-		Stages: stages, RequireLogin: requireLogin, Observer: s.monitor,
+		Intents: intents, Stages: stages, RequireLogin: requireLogin, Observer: s.monitor,
 	})
 	if err != nil {
 		return nil, err
 	}
 	s.onClose(sessions.Close)
+	s.onClose(func() error {
+		intents.Close()
+		return nil
+	})
+	intents.Resume(ctx)
 	return sessions, nil
 }
 

@@ -101,6 +101,10 @@ func TestLogsAndMetricsTellOfEachStatement(t *testing.T) {
 	require.ErrorAs(t, failure(db, "SELECT private_column"), &refusal)
 	require.Error(t, login(t, server, "line\nbreak", "guess").Ping())
 
+	var miscount, fault *gosnowflake.SnowflakeError
+	require.ErrorAs(t, failure(db, "SELECT (SELECT column1 FROM VALUES (1), (2))"), &fault)
+	require.ErrorAs(t, failure(db, "SELECT 1; SELECT 2"), &miscount)
+
 	records := map[string]map[string]any{}
 	for line := range strings.Lines(log.String()) {
 		var record map[string]any
@@ -109,13 +113,16 @@ func TestLogsAndMetricsTellOfEachStatement(t *testing.T) {
 		records[record["msg"].(string)+id] = record
 	}
 	assert.Subset(t, records["statement"+refusal.QueryID], map[string]any{"user": "GUEST", "type": "SELECT", "code": "000904"})
+	assert.Subset(t, records["request failed"+miscount.QueryID], map[string]any{"user": "GUEST", "code": "000008"})
+	assert.Contains(t, records, "engine error"+fault.QueryID)
+	assert.Subset(t, records["login"], map[string]any{"user": "GUEST"})
 	assert.Subset(t, records["login refused"], map[string]any{"user": "line\nbreak", "level": "WARN", "code": "390100"})
 	assert.NotContains(t, strings.ToLower(log.String()), "private")
 
 	status, metrics := send(t, http.MethodGet, server.URL()+"/metrics", "")
 	require.Equal(t, http.StatusOK, status)
 	assert.Subset(t, strings.Split(metrics, "\n"), []string{
-		`firn_statements_total{outcome="success",type="SELECT"} 1`, `firn_statements_total{outcome="failure",type="SELECT"} 1`,
+		`firn_statements_total{outcome="success",type="SELECT"} 1`, `firn_statements_total{outcome="failure",type="SELECT"} 2`,
 		`firn_statement_duration_seconds_count{type="CREATE_USER"} 2`, `firn_logins_total{outcome="success"} 1`, `firn_logins_total{outcome="failure"} 1`,
 		"firn_sessions 1", "firn_statements_running 0", "firn_cache_bytes 0", "firn_refresh_failures_total 0",
 	})

@@ -9,6 +9,7 @@ import (
 
 	"github.com/firn-sql/firn/connectors/cloud"
 	"github.com/firn-sql/firn/pkg/internal/account"
+	"github.com/firn-sql/firn/pkg/internal/intent"
 	"github.com/firn-sql/firn/pkg/internal/lake"
 	"github.com/firn-sql/firn/pkg/internal/lakehouse"
 )
@@ -17,7 +18,7 @@ func (s *Server) scratchDir() string { return filepath.Join(s.dir, "scratch") }
 
 func (s *Server) cacheDir() string { return filepath.Join(s.dir, "cache") }
 
-func (s *Server) openLakehouse(catalog *account.Account) (*lakehouse.House, error) {
+func (s *Server) openLakehouse(catalog *account.Account, intents *intent.Journal) (*lakehouse.House, error) {
 	o := s.options
 	outside := cloud.Options{
 		AWSEndpoint: cmp.Or(o.AWSEndpoint, os.Getenv("AWS_ENDPOINT_URL")), LakeURL: s.LakeURL(), InstanceCredentials: o.AWSInstanceCredentials,
@@ -27,7 +28,7 @@ func (s *Server) openLakehouse(catalog *account.Account) (*lakehouse.House, erro
 		outside.Identity = credentials.NewStaticCredentialsProvider(lake.Account, cmp.Or(o.LakeSecret, lake.DefaultSecret), "")
 	}
 	house, err := lakehouse.Open(lakehouse.Config{
-		Account: catalog, Cloud: outside, Folders: o.AllowedFolders, Log: o.Log,
+		Account: catalog, Intents: intents, Cloud: outside, Folders: o.AllowedFolders, Log: o.Log,
 		TablesDir: filepath.Join(s.dir, "tables"), ScratchDir: s.scratchDir(),
 		CacheDir: s.cacheDir(), CacheSize: cmp.Or(o.CacheSize, defaultCacheSize), Durable: o.DataDir != "",
 	})

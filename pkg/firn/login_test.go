@@ -11,6 +11,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/snowflakedb/gosnowflake/v2"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
@@ -140,6 +141,9 @@ func TestOnlyAnAdministratorManagesAccess(t *testing.T) {
 	text(t, guest, "GRANT SELECT ON notes TO ROLE public")
 	text(t, guest, "ALTER USER guest SET PASSWORD = 'new rope' DEFAULT_WAREHOUSE = other")
 	assert.NoError(t, login(t, server, "guest", "new rope").Ping())
+	text(t, guest, "ALTER USER SET PASSWORD = 'newer rope'")
+	assert.NoError(t, login(t, server, "guest", "newer rope").Ping())
+	assert.ErrorContains(t, failure(guest, "ALTER USER RENAME TO boss"), "Insufficient privileges")
 	text(t, warden, "GRANT ROLE securityadmin TO ROLE hiker")
 	text(t, guest, "CREATE USER extra")
 	text(t, warden, "REVOKE ROLE securityadmin FROM ROLE hiker")
@@ -171,6 +175,27 @@ func TestKeyPairLogin(t *testing.T) {
 	assert.NotContains(t, err.Error(), "MII")
 }
 
+func TestOneTokenCannotReadAnother(t *testing.T) {
+	server, warden, _ := startWithUsers(t)
+	weak := text(t, warden, `ALTER USER ADD PAT weak ROLE_RESTRICTION = 'public' ->> SELECT "token_secret" FROM $1`)
+	limited := login(t, server, "warden", weak)
+	text(t, warden, `ALTER USER ADD PAT strong ->> SELECT "token_secret" FROM $1`)
+	id := text(t, warden, "SELECT LAST_QUERY_ID()")
+	scan := "SELECT * FROM TABLE(RESULT_SCAN('" + id + "'))"
+	second := login(t, server, "warden", "ice axe")
+	assert.Contains(t, text(t, second, scan), "firn_pat_")
+	for _, id := range []string{id, text(t, second, "SELECT LAST_QUERY_ID()")} {
+		assert.ErrorContains(t, failure(limited, "SELECT * FROM TABLE(RESULT_SCAN('"+id+"'))"), "003001")
+		err := limited.QueryRowContext(gosnowflake.WithFetchResultByID(t.Context(), id), "").Scan(new(string))
+		assert.ErrorContains(t, err, "003001")
+		_, body := send(t, http.MethodGet, server.URL()+"/api/v2/statements/"+id, "", "Authorization", "Bearer "+weak)
+		assert.Contains(t, body, "003001")
+	}
+	plain := login(t, server, "warden", "ice axe")
+	text(t, plain, "SELECT 'shared'")
+	assert.Equal(t, "shared", text(t, limited, "SELECT * FROM TABLE(RESULT_SCAN('"+text(t, plain, "SELECT LAST_QUERY_ID()")+"'))"))
+}
+
 func TestAccessTokens(t *testing.T) {
 	server, warden, guest := startWithUsers(t)
 	withToken := func(user, token string) *sql.DB {
@@ -190,7 +215,7 @@ func TestAccessTokens(t *testing.T) {
 		`SHOW USER PATS ->> SELECT "name" || ' ' || "status" || ' ' || ROUND(DATEDIFF(second, "created_on", "expires_at") / 3600) FROM $1`))
 	assert.ErrorContains(t, failure(guest, "ALTER USER ADD PAT job"), "already exists")
 	assert.ErrorContains(t, failure(guest, "ALTER USER ADD PAT boss ROLE_RESTRICTION = 'accountadmin'"), "no such role is granted")
-	for _, statement := range []string{"ALTER USER ADD PAT longer", "ALTER USER guest SET PASSWORD = 'mine'"} {
+	for _, statement := range []string{"ALTER USER ADD PAT longer", "ALTER USER guest SET PASSWORD = 'mine'", "ALTER USER SET PASSWORD = 'mine'"} {
 		assert.ErrorContains(t, failure(withToken("guest", token), statement), "003001", statement)
 	}
 

@@ -89,6 +89,7 @@ func TestSecretsAppearNowhere(t *testing.T) {
 		"CREATE USER a PASSWORD 'hushhush'", "CREATE USER a PASWORD = 'hushhush'", "CREATE USER a IDENTIFIED BY hushhush",
 		"CREATE USER a PASSWORD = 'it's a b c d e f hushhush'", "SELECT 1; CREATE USER a PASSWORD = 'hushhush", "CREATE USER warden PASSWORD = hushhush",
 		"EXECUTE IMMEDIATE 'ALTER USER warden SET PASSWORD = ''hushhush'' oops'", "BEGIN ALTER USER nobody SET PASSWORD = 'hushhush'; END",
+		"CREATE STAGE a URL = 's3://id:a/hushhush@b/' CREDENTIALS = (AWS_KEY_ID = 'id' AWS_SECRET_KEY = 'x')", "COPY INTO 'https://me:hushhush@b/' FROM (SELECT 1)",
 		"LIST @inbox", "COPY INTO 's3://b/out/' FROM (SELECT 1) CREDENTIALS = (AWS_KEY_ID = 'id' AWS_SECRET_KEY = 'hushhush' AWS_TOKEN = 'hushhush')",
 		"COPY INTO 's3://b/out/' FROM (SELECT 1) CREDENTIALS = (AWS_KEY_ID = 'id' AWS_SECRETKEY = 'hushhush')",
 		integration("a", "TYPE = BEARER BEARER_TOKEN = 'hushhush hushhush'"), integration("a", "TYPE = BEARER TOKEN = 'hushhush'"),
@@ -155,6 +156,18 @@ func TestSecretsThatComeIndirectlyStayOutOfHistoryLogsAndErrors(t *testing.T) {
 	history := dump(t, db, "SELECT * FROM TABLE(INFORMATION_SCHEMA.QUERY_HISTORY(RESULT_LIMIT => 1000))")
 	require.Contains(t, history, "CALL fixed()")
 	assert.NotContains(t, strings.ToLower(shown.String()+history+log.String()), hush)
+}
+
+func TestAStagesKeysStayWithTheirEndpoint(t *testing.T) {
+	db := firntest.Connect(t, firntest.Start(t, firn.Options{Lake: true}), nil)
+	const keys, moved = " CREDENTIALS = (AWS_KEY_ID = 'id' AWS_SECRET_KEY = 'a' AWS_TOKEN = 'b')", " ENDPOINT = 'localhost.localstack.cloud'"
+	execAll(t, db, "CREATE STAGE keyed URL = 's3://b/'"+keys, `CREATE STORAGE INTEGRATION i TYPE = EXTERNAL_STAGE STORAGE_PROVIDER = 'S3' ENABLED = TRUE
+		STORAGE_AWS_ROLE_ARN = 'arn:aws:iam::000000000000:role/r' STORAGE_ALLOWED_LOCATIONS = ('*')`, "CREATE STAGE trusted URL = 's3://b/' STORAGE_INTEGRATION = i")
+	for _, statement := range []string{"ALTER STAGE keyed SET", "CREATE STAGE twin CLONE keyed", "ALTER STAGE trusted SET"} {
+		assert.ErrorContains(t, failure(db, statement+moved), "needs its own CREDENTIALS", statement)
+	}
+	execAll(t, db, "ALTER STAGE keyed SET"+moved+keys, "ALTER STAGE keyed SET URL = 's3://c/'"+moved)
+	assert.ErrorContains(t, failure(db, "ALTER STAGE keyed SET ENDPOINT = ''"), "needs its own CREDENTIALS")
 }
 
 func TestSealedSecretsNeedTheirKey(t *testing.T) {

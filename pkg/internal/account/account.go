@@ -52,9 +52,10 @@ func Open(ctx context.Context, store *engine.Engine, secrets Secrets) (*Account,
 	if err != nil {
 		return nil, fmt.Errorf("reading the catalog: %w", err)
 	}
+	secrets.unsealed = map[string]bool{}
 	a, catalog := &Account{store: store, secrets: secrets}, newCatalog()
 	a.lastID.Store(int64(selfID))
-	var erased []*Object
+	var rewritten []*Object
 	for _, row := range rows {
 		object, err := a.load(row[0].(string), row[1].(string))
 		if err != nil {
@@ -62,8 +63,8 @@ func Open(ctx context.Context, store *engine.Engine, secrets Secrets) (*Account,
 		} else if object == nil {
 			continue
 		}
-		if err := secrets.unseal(object); err != nil && secrets.Forget {
-			erased = append(erased, object)
+		if exposed, err := secrets.unseal(object); exposed || err != nil && secrets.Forget {
+			rewritten = append(rewritten, object)
 		} else if err != nil {
 			return nil, fmt.Errorf("cannot open a secret of %s %s: %w. Give its key with --secret-key-file or FIRN_SECRET_KEY; "+
 				"if that is lost, --forget-secrets erases the secrets and keeps all else", object.Kind.Name, Spell(object.Name), err)
@@ -73,7 +74,7 @@ func Open(ctx context.Context, store *engine.Engine, secrets Secrets) (*Account,
 	}
 	a.current.Store(catalog)
 	return a, a.Update(ctx, func(tx *Tx) error {
-		for _, object := range erased {
+		for _, object := range rewritten {
 			tx.store(object)
 		}
 		tx.PurgeWhere((*Object).IsTemporary)

@@ -17,6 +17,19 @@ import (
 	"github.com/firn-sql/firn/sql/sqlerr"
 )
 
+func TestAnEmptyDirectoryBecomesItsOwnersAlone(t *testing.T) {
+	path := t.TempDir()
+	for _, want := range []os.FileMode{0o700, 0o755} {
+		require.NoError(t, os.Chmod(path, 0o755))
+		dir, err := OpenDirectory(path)
+		require.NoError(t, err)
+		require.NoError(t, dir.Close())
+		info, err := os.Stat(path)
+		require.NoError(t, err)
+		assert.Equal(t, want, info.Mode().Perm(), "one that is in use keeps what its operator chose")
+	}
+}
+
 // fixture is an account with the schema D.S.
 type fixture struct {
 	*Account

@@ -32,6 +32,9 @@ func OpenDirectory(path string) (*Directory, error) {
 	if err := os.MkdirAll(path, 0o700); err != nil {
 		return nil, fmt.Errorf("creating the data directory: %w", err)
 	}
+	if entries, err := os.ReadDir(path); err == nil && len(entries) == 0 {
+		_ = os.Chmod(path, 0o700) // a mounted volume may belong to someone else, who then decides
+	}
 	lock := flock.New(filepath.Join(path, "LOCK"))
 	locked, err := lock.TryLock()
 	if err != nil {

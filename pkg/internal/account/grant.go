@@ -75,9 +75,18 @@ func (tx *Tx) setOwner(id ID, role string) {
 	tx.store(edited)
 }
 
-// CopyGrants gives a new object the grants that model had before the change.
-func (tx *Tx) CopyGrants(model, object *Object) error {
-	return tx.copyGrants(map[ID]ID{model.ID: object.ID})
+// Add creates an object, unless the change already has. It gets the grants that model had
+// before the change or, if that is 0, the future grants on its kind.
+func (tx *Tx) Add(object *Object, model ID) error {
+	if tx.Get(object.ID) == nil {
+		if err := tx.Create(object); err != nil {
+			return err
+		}
+	}
+	if model != 0 {
+		return tx.copyGrants(map[ID]ID{model: object.ID})
+	}
+	return tx.applyFutureGrants(object)
 }
 
 // copyGrants repeats the grants on some objects for their copies.
@@ -99,8 +108,8 @@ func (tx *Tx) copyGrants(copies map[ID]ID) error {
 	return nil
 }
 
-// ApplyFutureGrants gives a new object the future grants on its kind. A schema's hide its database's.
-func (tx *Tx) ApplyFutureGrants(object *Object) error {
+// applyFutureGrants gives a new object the future grants on its kind. A schema's hide its database's.
+func (tx *Tx) applyFutureGrants(object *Object) error {
 	found := false
 	for container := tx.Get(object.Parent); container != nil && !found; container = tx.Get(container.Parent) {
 		for _, role := range tx.All(RoleKind) {

@@ -155,6 +155,8 @@ type IcebergTable struct {
 	// Constraints and ClusterBy are as a Table's. Iceberg has no place for them.
 	Constraints []Constraint `json:"constraints,omitempty"`
 	ClusterBy   []string     `json:"clusterBy,omitempty"`
+	// Pending is set while a remote catalog may be taking the other part of an ALTER.
+	Pending *PendingAmendment `json:"pending,omitempty"`
 
 	Pin *Pin `json:"pin"`
 	// History is the latest refreshes that changed the pin, oldest first.

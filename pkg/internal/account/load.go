@@ -102,6 +102,13 @@ func (c *Catalog) Truncation(table ID, session int64) *Load {
 	return &Load{Voids: voids}
 }
 
+// CatalogAt makes the first read of an engine transaction, which fixes the rows that it sees, and returns the catalog that agrees with them.
+func (a *Account) CatalogAt(read func() error) (*Catalog, error) {
+	a.writing.Lock()
+	defer a.writing.Unlock()
+	return a.Catalog(), read()
+}
+
 // Unconfirmed reports whether any of a table's entries waits for a snapshot, and returns the snapshots that are in doubt.
 func (c *Catalog) Unconfirmed(table ID) (waiting bool, doubtful []int64) {
 	for entry := range c.History(table, LoadKind) {

@@ -14,6 +14,8 @@ import (
 	"reflect"
 	"slices"
 	"time"
+
+	"github.com/firn-sql/firn/sql/parser"
 )
 
 // ID identifies an object for its whole life.
@@ -116,6 +118,8 @@ type Object struct {
 
 	// Options holds the plain properties and parameters that were set, by name.
 	Options map[string]string `json:"options,omitempty"`
+	// SecretParams are those of the routines that the object's SQL text may call, as they were when it was stored.
+	SecretParams parser.SecretParams `json:"secretParams,omitempty"`
 	// Spec is what is particular to the kind: a pointer of the type that Kind.NewSpec gives.
 	Spec any `json:"spec,omitempty"`
 }

@@ -57,6 +57,7 @@ func (tx *Tx) Put(object *Object) error {
 		return sqlerr.AlreadyExists.New("Object '%s' already exists.", Spell(object.Name))
 	}
 	object.Altered = tx.Now
+	tx.noteSecretParams(object)
 	tx.store(object)
 	return nil
 }

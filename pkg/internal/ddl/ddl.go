@@ -47,7 +47,7 @@ func (s Scripter) DDL(object *account.Object) (string, error) {
 	if s.Link(object.ID) != nil {
 		return "", sqlerr.Unsupported(sqlerr.Pos{}, "GET_DDL in a catalog-linked database")
 	}
-	text := script(s, object) + ";"
+	text := script(s, object.Masked()) + ";"
 	if object.Kind != account.DatabaseKind && object.Kind != account.SchemaKind {
 		return text, nil
 	}

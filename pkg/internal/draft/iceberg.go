@@ -29,14 +29,12 @@ type Iceberg struct {
 	partitions []iceberg.Partitioning
 }
 
-// firstDraftID is above the id of every Iceberg field, which a new column gets only when it is committed.
-const firstDraftID = math.MaxInt32
-
 // Iceberg starts a draft in a format version from a copy of a definition. It leaves object alone.
 func (env Env) Iceberg(object *account.Object, from *account.Table, version int) *Iceberg {
 	d := &Iceberg{Table: env.Table(object.Copy(), from), version: version, specs: map[int]*iceberg.ColumnSpec{}}
 	d.lowerCase = object.IsRemote() && (env.Catalog.Link(object.Parent) == nil || env.Catalog.IgnoresCase(object.Parent))
-	d.Spec.LastColumnID = firstDraftID
+	// A new column gets Iceberg's id only when it is committed.
+	d.Spec.LastColumnID = account.LastFieldID
 	for _, c := range d.Spec.Columns {
 		d.specs[c.ID] = &iceberg.ColumnSpec{ID: c.ID}
 	}
@@ -184,19 +182,13 @@ func (d *Iceberg) Columns() []iceberg.ColumnSpec {
 	return specs
 }
 
-// Record gives an object, whose pin has the draft's columns, what Iceberg does not keep.
-func (d *Iceberg) Record(object *account.Object) {
-	spec := *object.Spec.(*account.IcebergTable)
-	spec.Constraints, spec.ClusterBy, object.Spec = nil, d.Spec.ClusterBy, &spec
-	for _, constraint := range d.Spec.Constraints {
-		constraint.Columns = slices.Clone(constraint.Columns)
-		for i, id := range constraint.Columns {
-			if at := slices.IndexFunc(d.Spec.Columns, func(c account.Column) bool { return c.ID == id }); id > firstDraftID && at < len(spec.Pin.Columns) {
-				constraint.Columns[i] = spec.Pin.Columns[at].ID
-			}
-		}
-		spec.Constraints = append(spec.Constraints, constraint)
+// Amendment returns what Iceberg does not keep of the draft.
+func (d *Iceberg) Amendment() account.Amendment {
+	a := account.Amendment{Constraints: d.Spec.Constraints, ClusterBy: d.Spec.ClusterBy}
+	for _, c := range d.Spec.Columns {
+		a.Columns = append(a.Columns, account.AmendedColumn{ID: c.ID, Name: c.Name})
 	}
+	return a
 }
 
 // partitioning reads one expression of PARTITION BY.

@@ -1,11 +1,15 @@
 package endurance
 
 import (
+	"math/rand/v2"
 	"os"
 	"path/filepath"
 	"strings"
+	"sync"
 	"testing"
+	"time"
 
+	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
 	"github.com/firn-sql/firn/pkg/firn"
@@ -77,4 +81,28 @@ func tornCopy(t *testing.T, dir string) string {
 	require.NoError(t, err)
 	require.NoError(t, os.Truncate(log, info.Size()-1))
 	return copied
+}
+
+// Whichever comes first, the file's row and its place in the load history must stay or go together.
+func TestLoadThatCommitsAsATruncationBegins(t *testing.T) {
+	t.Parallel()
+	server := firntest.Start(t, firn.Options{})
+	loading, truncating := login(t, server.URL()), login(t, server.URL())
+	loading.run("CREATE TABLE t (n INT)", "CREATE STAGE inbox", "COPY INTO @inbox FROM (SELECT 7)")
+	for round := range 300 {
+		truncate := []string{"TRUNCATE TABLE t"}
+		if round%2 == 1 {
+			truncate = []string{"BEGIN", truncate[0], "COMMIT"}
+		}
+		loading.run("TRUNCATE TABLE t", "BEGIN", "COPY INTO t FROM @inbox")
+		var racing sync.WaitGroup
+		racing.Go(func() {
+			_, err := truncating.try(truncate...)
+			assert.NoError(t, err)
+		})
+		time.Sleep(rand.N(time.Millisecond))
+		loading.run("COMMIT")
+		racing.Wait()
+		loading.expect("COPY INTO t FROM @inbox ->> SELECT n FROM t", "7")
+	}
 }

@@ -52,8 +52,8 @@ type reply struct {
 	Success       bool
 	Code, Message string
 	Data          struct {
-		Token, GetResultURL string
-		Rowset              [][]*string
+		Token, QueryID, GetResultURL string
+		Rowset                       [][]*string
 	}
 }
 
@@ -190,6 +190,8 @@ func (l lake) call(line, body string) (string, error) {
 	service := "s3"
 	if strings.HasPrefix(path, "/api/") {
 		service = "execute-api"
+	} else if path == "/buckets" {
+		service = "s3tables"
 	}
 	request, err := http.NewRequestWithContext(context.Background(), method, string(l)+path, strings.NewReader(body))
 	if err != nil {

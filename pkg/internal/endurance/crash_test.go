@@ -26,6 +26,8 @@ type writer struct {
 	write func(s *session, l lake, n int) error
 	// read returns the step, and fails the test if the state is not wholly that step's.
 	read func(s *session, l lake) int
+	// cycle, if set, is the number of steps after which the state repeats.
+	cycle int
 }
 
 // statements is a write in SQL, where each # stands for the step.
@@ -64,6 +66,12 @@ func objectAt(n int) string { return strings.Repeat(fmt.Sprintf("%07d\n", n), 40
 
 // The options of a managed Iceberg table, and of one in the lake's catalog. They need mountFiles("store") and mount("rest").
 const inAccount, inCatalog = "CATALOG = 'SNOWFLAKE' EXTERNAL_VOLUME = store", "CATALOG = rest"
+
+// unloadEightFiles has rows that are wide enough for each to fill a file.
+func unloadEightFiles(stage, step string) string {
+	return "COPY INTO @" + stage + " FROM (SELECT " + step + ", REPEAT('x', 70000) FROM TABLE(GENERATOR(ROWCOUNT => 8))) " +
+		"MAX_FILE_SIZE = 1 OVERWRITE = TRUE FILE_FORMAT = (COMPRESSION = NONE)"
+}
 
 // loader adds a file to a stage and loads the whole stage, so that only the load history keeps each step to one row.
 func loader(table, definition string, inTransaction bool) writer {
@@ -119,6 +127,22 @@ func writers(t *testing.T) []writer {
 		write: statements("COPY INTO @files/step FROM (SELECT # FROM padded) SINGLE = TRUE OVERWRITE = TRUE FILE_FORMAT = (COMPRESSION = NONE)"),
 		read:  agreeing("SELECT MIN($1), MAX($1), FLOOR(SUM($1::INT) / 20000) FROM @files"),
 	}, {
+		name:  "unloads of several files",
+		setUp: []string{"CREATE STAGE parts", unloadEightFiles("parts", "0")},
+		write: statements(unloadEightFiles("parts", "#")),
+		read:  agreeing("SELECT MIN($1), MAX($1), FLOOR(SUM($1::INT) / 8) FROM @parts"),
+	}, {
+		name:  "removals",
+		setUp: []string{"CREATE STAGE litter"},
+		write: func(s *session, l lake, n int) error {
+			if n%2 == 0 {
+				return statements("REMOVE @litter")(s, l, n)
+			}
+			return statements(unloadEightFiles("litter", "#"))(s, l, n)
+		},
+		cycle: 2,
+		read:  agreeing("LIST @litter ->> SELECT FLOOR(COUNT(*) / 8), CEIL(COUNT(*) / 8) FROM $1"),
+	}, {
 		name:  "Iceberg writes",
 		setUp: append(mountFiles("store"), "CREATE ICEBERG TABLE managed "+inAccount+" AS SELECT 0::INT n FROM VALUES (1), (2)"),
 		write: statements("INSERT OVERWRITE INTO managed VALUES (#), (#)"),
@@ -128,6 +152,15 @@ func writers(t *testing.T) []writer {
 		setUp: append(mount("rest", ownCatalog), "CREATE ICEBERG TABLE remote "+inCatalog+" AS SELECT 0::INT n FROM VALUES (1), (2)"),
 		write: statements("UPDATE remote SET n = n + 1"),
 		read:  agreeing("ALTER ICEBERG TABLE remote REFRESH ->> SELECT MIN(n), MAX(n), CEIL(SUM(n) / 2) FROM remote"),
+	}, {
+		name: "remote replacements",
+		setUp: []string{
+			"CREATE DATABASE linked LINKED_CATALOG = (CATALOG = rest ALLOWED_NAMESPACES = ('made'))", "CREATE SCHEMA linked.made",
+			"CREATE ICEBERG TABLE linked.made.t COMMENT = '0' AS SELECT 0 n",
+		},
+		write: statements("CREATE OR REPLACE ICEBERG TABLE linked.made.t COMMENT = '#' PURGE AS SELECT # n"),
+		read: agreeing("ALTER ICEBERG TABLE linked.made.t REFRESH ->> SELECT n FROM linked.made.t",
+			`SHOW ICEBERG TABLES IN SCHEMA linked.made ->> SELECT "comment" FROM $1`),
 	}, loader("loads", "TABLE loads (n INT)", false), loader("loads_in_transactions", "TABLE loads_in_transactions (n INT)", true),
 		loader("managed_loads", "ICEBERG TABLE managed_loads (n INT) "+inAccount, false),
 		loader("remote_loads", "ICEBERG TABLE remote_loads (n INT) "+inCatalog, false), {
@@ -196,6 +229,9 @@ func TestKillLosesNothing(t *testing.T) {
 		s := login(t, p.url)
 		for i, w := range writers {
 			found := w.read(s, p.lake)
+			if w.cycle > 0 {
+				found = steps[i] + (found+w.cycle-steps[i]%w.cycle)%w.cycle
+			}
 			require.Contains(t, []int{steps[i], steps[i] + 1}, found, "%s, in round %d", w.name, round)
 			steps[i] = found
 		}

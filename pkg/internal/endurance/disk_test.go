@@ -17,7 +17,7 @@ func TestFullDiskFailsEachWriteUntilThereIsRoom(t *testing.T) {
 	p.lake.stock(t, "deletes")
 	p.lake.must(t, "PUT /fixtures/object", "old")
 	s := login(t, p.url)
-	s.run("CREATE TABLE t AS SELECT 1::INT n", "CREATE STAGE files")
+	s.run("CREATE TABLE t AS SELECT 1::INT n", "CREATE STAGE files", unloadEightFiles("~", "1"))
 	s.run(mountFiles("remote")...)
 	const large = "SELECT UUID_STRING() FROM TABLE(GENERATOR(ROWCOUNT => 50000))"
 	const unload = "COPY INTO @files FROM (" + large + ")"
@@ -29,6 +29,8 @@ func TestFullDiskFailsEachWriteUntilThereIsRoom(t *testing.T) {
 	s.fails(large, sqlerr.StorageFailed, "could not be kept on the server's disk")
 	s.fails(unload, sqlerr.StorageFailed, "")
 	s.expect("LIST @files", "")
+	s.expect("REMOVE @~ ->> SELECT COUNT(*) FROM $1", "8")
+	s.expect("LIST @~", "")
 	s.fails(summary("remote"), sqlerr.StorageAccess, "Cannot use the disk cache")
 	_, err := p.lake.call("PUT /fixtures/object", objectAt(1))
 	require.ErrorAs(t, err, new(refusal))

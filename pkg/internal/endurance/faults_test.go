@@ -40,6 +40,13 @@ func afterwards(f fault) fault {
 	}
 }
 
+// relay sends a reply on as it is.
+func relay(w http.ResponseWriter, reply *httptest.ResponseRecorder) {
+	maps.Copy(w.Header(), reply.Header())
+	w.WriteHeader(reply.Code)
+	_, _ = reply.Body.WriteTo(w) // the client may be gone
+}
+
 func status(code int, retryAfter string) fault {
 	return func(w http.ResponseWriter, _ *http.Request, _ forwarder) {
 		w.Header().Set("Retry-After", retryAfter)
@@ -84,13 +91,18 @@ var faults = map[string]fault{
 
 // proxied is a server whose calls to its catalog, to STS and to storage all pass through a proxy.
 type proxied struct {
-	url, catalogURI string
-	lake            lake
+	server                    *firn.Server
+	url, endpoint, catalogURI string
+	lake                      lake
 	// choose returns the fault for a request to a service, or nil.
 	choose atomic.Pointer[func(service string) fault]
 }
 
 func startProxied(t *testing.T, stallTimeout time.Duration) *proxied {
+	return startProxiedWith(t, firn.Options{StallTimeout: stallTimeout})
+}
+
+func startProxiedWith(t *testing.T, options firn.Options) *proxied {
 	p := &proxied{}
 	p.inject(func(string) fault { return nil })
 	var target *url.URL
@@ -115,8 +127,10 @@ func startProxied(t *testing.T, stallTimeout time.Duration) *proxied {
 	}))
 	t.Cleanup(front.Close)
 	address := "http://" + front.Listener.Addr().String()
-	server := firntest.Start(t, firn.Options{Lake: true, AWSEndpoint: address, StallTimeout: stallTimeout})
-	p.url, p.catalogURI, p.lake = server.URL(), address+"/api/catalog", lake(server.LakeURL())
+	options.Lake, options.AWSEndpoint = true, address
+	server := firntest.Start(t, options)
+	p.server = server
+	p.url, p.endpoint, p.catalogURI, p.lake = server.URL(), address, address+"/api/catalog", lake(server.LakeURL())
 	target, err := url.Parse(server.LakeURL())
 	require.NoError(t, err)
 	front.Start()

@@ -6,6 +6,7 @@ import (
 	"context"
 	"fmt"
 	"net/http"
+	"runtime/pprof"
 	"strings"
 	"testing"
 	"time"
@@ -30,10 +31,24 @@ func TestLargeStatementsAreAnswered(t *testing.T) {
 	s.expect(fmt.Sprintf(pairs, rows+", (NULL, 'n8')"), "1; NULL; NULL; NULL; 0")
 	s.expect("SELECT COUNT(*) FROM numbers WHERE (n / 2, 'N' || n COLLATE 'en-ci') IN ("+series(300, "(#, 'n#0')", ", ")+", (2.5, 'n5'))", "1")
 	s.expect("SELECT ARRAY_SIZE(FILTER([n, 0], x INT -> x IN ("+series(300, "#", ", ")+"))) FROM numbers WHERE n = 1", "1")
+	equalities := series(300, "x.n = #0", " OR ")
+	s.expect("SELECT x.n = 7 OR "+equalities+" FROM VALUES (7), (20), (21), (NULL) x (n)", "1; 1; 0; NULL")
+	s.expect("SELECT x.n = NULL OR "+equalities+" OR x.n > 99 FROM VALUES (20), (21), (101) x (n)", "1; NULL; 1")
+	s.expect("SELECT COUNT(*) FROM numbers x FULL JOIN numbers y ON x.n = y.n AND ("+equalities+")", "1900")
+	s.expect("SELECT COUNT(*) FROM numbers x LEFT JOIN numbers y ON y.n < 0 OR "+equalities, "100900")
+	s.expect("SELECT COUNT_IF("+series(300, "c = 'n#0'", " OR ")+") FROM (SELECT 'N' || n COLLATE 'en-ci' c FROM numbers)", "100")
 	s.expect("SELECT COUNT(*) FROM (SELECT NULLIF(n, 1000) n FROM numbers) WHERE "+series(100, "n <> #", " AND "), "899")
 	s.expect("SELECT COUNT(*) FROM ("+series(40, "SELECT n FROM numbers WHERE n > #", " INTERSECT ")+")", "960")
 	s.expect("SELECT COUNT(*) FROM (SELECT n FROM numbers EXCEPT "+series(40, "SELECT #", " EXCEPT ")+")", "960")
 	s.expect("WITH p0 AS (SELECT 1 k, 1 one), "+series(30, "p# (one, k) AS (SELECT *, 1 FROM p^ PIVOT (MAX(one) FOR k IN (ANY)))", ", ")+" SELECT one FROM p30", "1")
+	s.expect("SELECT POSITION(UPPER(words) IN '> ' || words COLLATE 'en-ci') FROM (SELECT '"+series(20_000, "word#", " ")+"' words)", "3")
+	// Among many columns, names are found by an index.
+	wide := "wide2000 a JOIN (SELECT 3 c3, 2 c2, 0 z) b USING (c3) NATURAL JOIN (SELECT 0 z, 9 c9, 3 c3) c"
+	s.expect("SELECT $1, $2, $3, $4, $5, c3, a.c3, b.$2, c.* FROM "+wide, "3 | 9 | 0 | 1 | 2 | 3 | 3 | 2 | 0 | 9 | 3")
+	s.fails("SELECT c2 FROM "+wide, sqlerr.AmbiguousColumn, "C2")
+	s.fails(`SELECT "c1" FROM `+wide, sqlerr.InvalidIdentifier, "c1")
+	s.expect(`SELECT TO_JSON(PARSE_JSON('{"z": [{"b": 1, "a": {"y": 2, "x": undefined}}, {"d": 3, "c": 4}], "k": {"n": undefined}}'))`,
+		`{"k":{},"z":[{"a":{"y":2},"b":1},{"c":4,"d":3}]}`)
 	// What is deep in an expression still sees its own row, window and subquery.
 	deep := func(core string) string { return core + strings.Repeat(" + 0", 50) }
 	s.expect("SELECT COUNT(DISTINCT "+deep("RANDOM()")+") FROM numbers", "1000")
@@ -42,6 +57,23 @@ func TestLargeStatementsAreAnswered(t *testing.T) {
 	s.expect("SELECT SUM("+deep("(SELECT MAX("+deep("i.n")+") FROM numbers i WHERE i.n = o.n)")+") FROM numbers o", "500500")
 	s.expect("SELECT COUNT(*) FROM numbers a JOIN numbers b ON "+deep("a.n")+" = "+deep("b.n"), "1000")
 	s.expect("SELECT SUM(IFF(n = 1, 0, "+deep("CEIL(1 / (n - 1))")+")) FROM numbers", "999")
+}
+
+// These are the large statements whose cost is not the compiler's alone.
+func TestRunningIsLinear(t *testing.T) {
+	s := login(t, firntest.Start(t, firn.Options{}).URL())
+	s.run("ALTER SESSION SET MULTI_STATEMENT_COUNT = 0")
+	for _, shape := range []shape{
+		{name: "columns with defaults", size: 250, text: "CREATE TABLE defaults@ («c# INT DEFAULT #¦, »)"},
+		{name: "columns with checks", size: 250, text: "CREATE TABLE checks@ («c# INT CHECK (c# > 0)¦, »)"},
+		{name: "statements in a request", size: 250, text: "«SELECT #¦; »"},
+		{name: "statements in a block", size: 250, text: "BEGIN «LET x# := #;¦ » END"},
+		{name: "elements of a recursive FLATTEN", size: 2000, text: "SELECT * FROM TABLE(FLATTEN({'a': ARRAY_GENERATE_RANGE(0, @)}, RECURSIVE => TRUE)) WHERE index = 7"},
+		{name: "parts of collated text", size: 250, text: "SELECT ARRAY_SIZE(SPLIT('«word#¦ AND »' COLLATE 'en-ci', ' and '))"},
+		{name: "levels of JSON", size: 240, text: `SELECT TYPEOF(PARSE_JSON('«{"b": "` + strings.Repeat("x", 100) + `", "a": »1«}»'))`},
+	} {
+		checkLinear(t, shape, func(sql string) { s.run(sql) })
+	}
 }
 
 func BenchmarkLargeStatements(b *testing.B) {
@@ -78,10 +110,24 @@ func TestStatementsBeyondALimitAreRefused(t *testing.T) {
 		"SELECT " + nested(60, "twice(", "n", ")") + " FROM numbers",
 		"SELECT " + nested(5, "many(", "n", ")") + " FROM numbers",
 		"SELECT " + nested(60, "(SELECT AVG(", "1", ") FROM numbers)"),
+		"SELECT " + nested(40, "(WITH RECURSIVE r (n) AS (SELECT 1 UNION ALL SELECT n + 0.5 FROM r WHERE n < ", "0", ") SELECT MAX(n) FROM r)"),
 	} {
 		s.fails(doubling, sqlerr.TooLarge, "more than 1000000 operations")
 	}
 	s.fails("SELECT PARSE_JSON(REPEAT('[', 1000000))", sqlerr.JSONInvalid, "deep")
+	s.fails("SELECT PARSE_JSON(REPEAT('[', 1000) || REPEAT('1,', 200000) || '1' || REPEAT(']', 1000))", sqlerr.ResultTooLarge, "JSON_INDENT")
+	for _, call := range []string{"REPLACE(a, 'a', a)", "REGEXP_REPLACE(a, 'a', REPEAT('b', 20000))", "SPACE(2147483648)", "LPAD('a', 2147483647)"} {
+		s.fails("SELECT LENGTH("+call+") FROM (SELECT REPEAT('a', n * 20) a FROM numbers WHERE n = 1000)", sqlerr.StringTooLong, "too long")
+	}
+	// A value that is built, and not parsed, can be deeper than JSON may be.
+	built := func(depth int) string {
+		return fmt.Sprintf("REDUCE(ARRAY_GENERATE_RANGE(1, %d), [7], (a, n) -> [a])::VARIANT", depth)
+	}
+	s.expect("SELECT COUNT(*) FROM TABLE(FLATTEN("+built(1000)+", RECURSIVE => TRUE))", "1000")
+	s.fails("SELECT COUNT(*) FROM TABLE(FLATTEN("+built(1001)+", RECURSIVE => TRUE))", sqlerr.InvalidArgument, "more than 1000 levels")
+	s.run("CREATE ICEBERG TABLE deep CATALOG = 'SNOWFLAKE' ICEBERG_VERSION = 3 AS SELECT " + built(1024) + " v")
+	s.fails("INSERT INTO deep SELECT "+built(1025), sqlerr.UnsupportedFeature, "more than 1024 levels")
+	s.expect("SELECT LENGTH(TO_JSON(v)) FROM deep", "2049")
 
 	s.run("CREATE PROCEDURE again() RETURNS INT AS BEGIN CALL again(); END")
 	_, err := s.try("CALL again()")
@@ -104,12 +150,40 @@ func TestStatementsBeyondALimitAreRefused(t *testing.T) {
 	s.fails("SELECT n FROM twice0", sqlerr.ExpansionFailed, "more than 50000 times")
 }
 
-func TestCompilingEndsAtTheTimeout(t *testing.T) {
+// The step of a recursive CTE is bound again until its types settle, so this is bound 2^40 times.
+var endlessToCompile = nested(40, "WITH r (n) AS (SELECT 1 UNION ALL SELECT r.n + 0.5 FROM r, (", "SELECT 1", ")) SELECT n FROM r")
+
+func TestGoWorkEndsAtTheTimeout(t *testing.T) {
 	t.Parallel()
 	s := login(t, firntest.Start(t, firn.Options{}).URL())
-	s.run("ALTER SESSION SET STATEMENT_TIMEOUT_IN_SECONDS = 1")
-	// The step of a recursive CTE is bound again until its types settle, so this is bound 2^40 times.
-	s.fails(nested(40, "WITH r (n) AS (SELECT 1 UNION ALL SELECT r.n + 0.5 FROM r, (", "SELECT 1", ")) SELECT n FROM r"), sqlerr.Timeout, "timeout")
+	s.run("CREATE TABLE long AS SELECT REPEAT('a', 3e6) a, REPEAT('b', 3e6) b", "ALTER SESSION SET STATEMENT_TIMEOUT_IN_SECONDS = 1")
+	s.fails(endlessToCompile, sqlerr.Timeout, "timeout")
+	s.fails("SELECT EDITDISTANCE(a, b) FROM long", sqlerr.Timeout, "timeout")
+	s.fails("SELECT EDITDISTANCE(REPEAT('a', 3e6), REPEAT('b', 3e6))", sqlerr.Timeout, "timeout")
+}
+
+// This is not parallel, since it looks for the compiler among all goroutines.
+func TestCompilingEndsAtACancel(t *testing.T) {
+	s := login(t, firntest.Start(t, firn.Options{}).URL())
+	compiling := func(want bool) func() error {
+		return func() error {
+			var stacks strings.Builder
+			require.NoError(t, pprof.Lookup("goroutine").WriteTo(&stacks, 2))
+			if got := strings.Contains(stacks.String(), "/sql/binder."); got != want {
+				return fmt.Errorf("compiling is %t", got)
+			}
+			return nil
+		}
+	}
+	r, err := s.call(http.MethodPost, "/queries/v1/query-request", map[string]any{"sqlText": endlessToCompile, "asyncExec": true})
+	require.NoError(t, err)
+	eventually(t, compiling(true))
+	_, err = s.call(http.MethodPost, "/queries/"+r.Data.QueryID+"/abort-request", nil)
+	require.NoError(t, err)
+	eventually(t, compiling(false))
+	_, err = s.call(http.MethodGet, r.Data.GetResultURL, nil)
+	requireRefusal(t, err, sqlerr.Canceled, "canceled")
+	s.expect("SELECT 1", "1")
 }
 
 func TestRequestsAreBoundedAfterDecompression(t *testing.T) {

@@ -21,6 +21,9 @@ import (
 // childVariable makes the test binary a server on the data directory that it names.
 const childVariable = "FIRN_TEST_CHILD"
 
+// endpointVariable sends that server's calls to AWS to another lake than its own.
+const endpointVariable = "FIRN_TEST_ENDPOINT"
+
 const secretKey = "a key that seals only what tests store"
 
 func TestMain(m *testing.M) {
@@ -42,7 +45,7 @@ func serveAsChild(dir string) error {
 	// A write beyond the limit must fail, and not end the process.
 	signal.Ignore(syscall.SIGXFSZ)
 	log := slog.New(slog.NewTextHandler(os.Stderr, &slog.HandlerOptions{Level: slog.LevelWarn}))
-	server, err := firn.Start(context.Background(), firn.Options{DataDir: dir, Lake: true, SecretKey: secretKey, Log: log})
+	server, err := firn.Start(context.Background(), firn.Options{DataDir: dir, Lake: true, SecretKey: secretKey, AWSEndpoint: os.Getenv(endpointVariable), Log: log})
 	if err != nil {
 		return err
 	}
@@ -69,11 +72,11 @@ type process struct {
 }
 
 // spawn starts a server without waiting for it.
-func spawn(t *testing.T, dir string) *process {
+func spawn(t *testing.T, dir string, env ...string) *process {
 	self, err := os.Executable()
 	require.NoError(t, err)
 	p := &process{t: t, command: exec.Command(self)}
-	p.command.Env = append(os.Environ(), childVariable+"="+dir)
+	p.command.Env = append(append(os.Environ(), env...), childVariable+"="+dir)
 	p.command.Stderr = t.Output()
 	p.in, err = p.command.StdinPipe()
 	require.NoError(t, err)
@@ -85,8 +88,8 @@ func spawn(t *testing.T, dir string) *process {
 	return p
 }
 
-func startProcess(t *testing.T, dir string) *process {
-	p := spawn(t, dir)
+func startProcess(t *testing.T, dir string, env ...string) *process {
+	p := spawn(t, dir, env...)
 	_, err := fmt.Fscanln(p.out, &p.url, &p.lake)
 	require.NoError(t, err, "the server did not start")
 	return p

@@ -77,6 +77,16 @@ var soakSteps = []func(*soaker) error{
 		}
 		return err
 	},
+	func(s *soaker) error {
+		return s.exec("COPY INTO @~/"+s.table+"/ FROM (SELECT id FROM accounts WHERE id < 2) PARTITION BY id::VARCHAR", "REMOVE @~/"+s.table+"/")
+	},
+	func(s *soaker) error {
+		// One in ten is enough, since these take turns.
+		if rand.N(10) > 0 {
+			return nil
+		}
+		return s.exec("CREATE OR REPLACE ICEBERG TABLE linked.made.latest PURGE AS SELECT * FROM accounts")
+	},
 	func(s *soaker) (err error) {
 		err = errors.Join(s.exec("CREATE TEMPORARY TABLE scratch AS SELECT * FROM accounts", "BEGIN", "DELETE FROM "+s.table), s.logout())
 		if err == nil {
@@ -95,6 +105,7 @@ func TestSoak(t *testing.T) {
 	admin.run("ALTER ICEBERG TABLE remote SET AUTO_REFRESH = TRUE", "CREATE SEQUENCE tickets",
 		"CREATE TABLE accounts AS SELECT SEQ4() id, 0::INT balance FROM TABLE(GENERATOR(ROWCOUNT => 10))",
 		"CREATE VIEW balances AS SELECT balance FROM accounts")
+	login(t, server.URL()).run("CREATE DATABASE linked LINKED_CATALOG = (CATALOG = remote ALLOWED_NAMESPACES = ('made'))", "CREATE SCHEMA made")
 	versions := [2]string{summaryAt(t, olderRef), summaryAt(t, "main")}
 	moves := [2]string{moveTo(t, l, olderRef), moveTo(t, l, "main")}
 	commit := func(i int) error {

@@ -8,6 +8,8 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -50,11 +52,13 @@ var population = append(append(mount("remote", ownCatalog), mountFiles("store").
 	"CREATE STAGE keyed URL = 's3://fixtures/out/' CREDENTIALS = (AWS_KEY_ID = 'id' AWS_SECRET_KEY = '"+lakeSecret+"')",
 	"CREATE ROLE guide", "GRANT SELECT ON TABLE peaks TO ROLE guide",
 	"CREATE DATABASE linked LINKED_CATALOG = (CATALOG = remote)",
+	"CREATE FUNCTION alps.valais.locked(word VARCHAR) RETURNS BINARY AS $$ENCRYPT(word, 'under the cornice')$$",
+	restLink[0], restLink[1], "CREATE ICEBERG TABLE lake.demo.t AS SELECT 1 AS n",
 	"CREATE USER "+keeper+" PASSWORD = '"+keeperPassword+"' DEFAULT_ROLE = ACCOUNTADMIN DEFAULT_NAMESPACE = alps.valais",
 	"GRANT ROLE ACCOUNTADMIN TO USER "+keeper,
 )
 
-func survey(t *testing.T, server *firn.Server) {
+func survey(t *testing.T, server *firn.Server, release string) {
 	_, err := tryLogin(t, server.URL(), keeper, "not the password")
 	requireRefusal(t, err, sqlerr.LoginFailed, "")
 	s, err := tryLogin(t, server.URL(), keeper, keeperPassword)
@@ -89,6 +93,11 @@ func survey(t *testing.T, server *firn.Server) {
 	} {
 		s.expect(check[0], check[1])
 	}
+	if slices.Contains([]string{"v0.1", "v0.2"}, release) {
+		return
+	}
+	s.expect("SELECT TO_VARCHAR(DECRYPT(locked('ice'), 'under the cornice'), 'UTF-8')", "ice")
+	s.expect("ALTER ICEBERG TABLE lake.demo.t REFRESH ->> SELECT n, part FROM lake.demo.t ORDER BY n", "2 | a; 3 | NULL")
 }
 
 func TestDirectoriesOfEachReleaseOpen(t *testing.T) {
@@ -106,17 +115,21 @@ func TestDirectoriesOfEachReleaseOpen(t *testing.T) {
 			dir := t.TempDir()
 			require.NoError(t, os.CopyFS(dir, archive))
 			require.NoError(t, archive.Close())
-			survey(t, firntest.Start(t, firn.Options{DataDir: dir, Lake: true, SecretKey: secretKey}))
+			survey(t, firntest.Start(t, firn.Options{DataDir: dir, Lake: true, SecretKey: secretKey}), strings.TrimSuffix(filepath.Base(path), ".zip"))
 		})
 	}
 }
 
 func addDirectory(t *testing.T, path string) {
 	dir := t.TempDir()
-	server := firntest.Start(t, firn.Options{DataDir: dir, Lake: true, SecretKey: secretKey})
-	lake(server.LakeURL()).stock(t, "deletes")
-	login(t, server.URL()).run(population...)
-	require.NoError(t, server.Close())
+	p := startProxiedWith(t, firn.Options{DataDir: dir, SecretKey: secretKey})
+	s := login(t, p.url)
+	s.run(population...)
+	// This one is left for the release that opens the directory to complete.
+	p.failWhen(changesStorage, outage)
+	s.fails("CREATE OR REPLACE ICEBERG TABLE lake.demo.t (n INT, part STRING) PARTITION BY (part) AS SELECT * FROM VALUES (2, 'a'), (3, NULL)",
+		sqlerr.CommitUnknown, "go on trying")
+	require.NoError(t, p.server.Close())
 	require.NoError(t, os.RemoveAll(filepath.Join(dir, "cache")))
 
 	var packed bytes.Buffer

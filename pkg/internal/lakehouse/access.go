@@ -39,7 +39,7 @@ func (t *Table) access() (a access, err error) {
 	a.store = &storage.Store{Scope: fmt.Sprintf("%d@%d %q %q", integration.ID, integration.Created.UnixNano(), t.spec.Namespace, t.spec.Name)}
 	if volume == nil {
 		a.vended = t.live.credentials(a.client, t.remoteName())
-		a.store.Backend = t.house.s3.As(a.vended)
+		a.store.Backend, a.store.Slots = t.house.s3.As(a.vended), t.house.slotsOf(integration.ID)
 	} else if err := t.house.useVolume(a.store, volume); err != nil {
 		return a, err
 	}
@@ -64,9 +64,19 @@ func (h *House) useVolume(store *storage.Store, volume *account.Object) error {
 		return err
 	}
 	store.Scope += fmt.Sprintf(" %d@%d", volume.ID, volume.Created.UnixNano())
-	store.Backend = live.backend
+	store.Backend, store.Slots = live.backend, h.slotsOf(volume.ID)
 	store.Limits = []storage.Limit{{Owner: "external volume " + account.Spell(volume.Name), Roots: []storage.Location{live.root}}}
 	return nil
+}
+
+// slotsOf returns those of the storage that a volume or an integration reaches.
+func (h *House) slotsOf(id account.ID) storage.Slots {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	if h.slots[id] == nil {
+		h.slots[id] = storage.NewSlots()
+	}
+	return h.slots[id]
 }
 
 func (l *liveTable) credentials(client catalog.Catalog, name catalog.Name) *catalog.Vended {

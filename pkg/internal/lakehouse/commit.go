@@ -22,7 +22,9 @@ import (
 
 	"github.com/firn-sql/firn/connectors/catalog"
 	"github.com/firn-sql/firn/connectors/iceberg"
+	"github.com/firn-sql/firn/connectors/storage"
 	"github.com/firn-sql/firn/pkg/internal/account"
+	"github.com/firn-sql/firn/pkg/internal/querylog"
 	"github.com/firn-sql/firn/sql/sqlerr"
 )
 
@@ -52,29 +54,23 @@ func BackOff(ctx context.Context, failures int) {
 func (h *House) Commit(ctx context.Context, proposers map[account.ID]iceberg.Proposer, queryID string, with func(*account.Tx) error) (err error) {
 	var tables []*Table
 	for _, id := range slices.Sorted(maps.Keys(proposers)) {
-		turn := h.live(id).refreshing
-		if err := turn.take(ctx); err != nil {
+		lock := h.live(id).refreshing
+		if err := lock.Take(ctx); err != nil {
 			return err
 		}
-		defer turn.end()
+		defer lock.End()
 		t, err := h.latest(id)
 		if err != nil {
 			return err
 		} else if err := t.CheckDefaults(); err != nil {
 			return t.Blame(err)
+		} else if err := t.checkWhole(); err != nil {
+			return err
 		}
 		tables = append(tables, t)
 	}
 	if t := tables[0]; !t.spec.Managed() {
-		loaded, err := t.commitRemote(ctx, proposers[t.object.ID])
-		if err != nil {
-			queryID, with = "", nil
-		}
-		// The catalog's word stands whatever happens here, and the next refresh would bring it in.
-		if failure := h.pinAll(ctx, tables, []*Loaded{loaded}, queryID, with); failure != nil {
-			h.log.Warn("a commit's outcome was not recorded", "table", t.name, "error", failure)
-		}
-		return t.Blame(err)
+		return t.commitAndPin(ctx, proposers[t.object.ID], queryID, with)
 	}
 	versions := make([]*Loaded, len(tables))
 	for i, t := range tables {
@@ -85,6 +81,26 @@ func (h *House) Commit(ctx context.Context, proposers map[account.ID]iceberg.Pro
 		defer func() { end(err) }()
 	}
 	return h.pinAll(ctx, tables, versions, queryID, with)
+}
+
+func (t *Table) commitAndPin(ctx context.Context, propose iceberg.Proposer, queryID string, with func(*account.Tx) error) error {
+	proposed := false
+	loaded, err := t.commitRemote(ctx, func(ctx context.Context, store *storage.Store, latest *iceberg.Metadata) (*iceberg.Proposal, error) {
+		proposal, err := propose(ctx, store, latest)
+		proposed = proposal != nil
+		return proposal, err
+	})
+	if err != nil {
+		queryID, with = "", nil
+	}
+	failure := t.house.pinAll(ctx, []*Table{t}, []*Loaded{loaded}, queryID, with)
+	if err == nil && !proposed {
+		return failure
+	} else if failure != nil {
+		// The catalog's word stands, and the next refresh brings it in.
+		querylog.In(ctx, t.house.log).Warn("a commit's outcome was not recorded", "table", t.name, "error", failure)
+	}
+	return t.Blame(err)
 }
 
 // pinAll moves each table to its version, unless that is nil.
@@ -126,9 +142,9 @@ func (t *Table) storeManaged(ctx context.Context, propose iceberg.Proposer) (loa
 		ctx, cancel := cleanupContext(ctx)
 		defer cancel()
 		if outcome != nil {
-			t.house.leftOver(proposal.Discard(ctx))
+			t.house.leftOver(ctx, proposal.Discard(ctx))
 		} else if version.Forgotten != nil && !t.sharesFiles() {
-			t.house.leftOver(iceberg.DeleteFiles(ctx, a.store, version.Forgotten))
+			t.house.leftOver(ctx, iceberg.DeleteFiles(ctx, a.store, version.Forgotten))
 		}
 	}
 	if err == nil {
@@ -319,5 +335,5 @@ func (c *remoteCommit) discardBeaten(ctx context.Context) {
 func (c *remoteCommit) discard(ctx context.Context, proposal *iceberg.Proposal) {
 	ctx, cancel := cleanupContext(ctx)
 	defer cancel()
-	c.house.leftOver(proposal.Discard(ctx))
+	c.house.leftOver(ctx, proposal.Discard(ctx))
 }

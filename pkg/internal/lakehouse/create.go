@@ -50,20 +50,35 @@ func (t *Table) place(a access, base, fallback string) (string, error) {
 	return strings.TrimSuffix(at.String(), "/"), err
 }
 
-// Create stores a draft with the rows in sink, which may be nil, and then calls register to put
-// its first version in the account. If anything fails, it takes back what it has done.
-func (t *Table) Create(ctx context.Context, sink *iceberg.Sink, register func(*Loaded) error) (err error) {
+// NewTable is what a CREATE says of a table, beyond its draft.
+type NewTable struct {
+	Amendment account.Amendment
+	// Rows is nil if there is no query.
+	Rows *iceberg.Sink
+	// Register adds the table to an ordinary database, in a change that first runs with.
+	Register func(with func(*account.Tx) error) error
+
+	// The rest is for a linked database, whose HoldLink the caller has.
+	// Replaces is the table to drop from the catalog, if any, and Purge asks for its files to be deleted.
+	Replaces *account.Object
+	Purge    bool
+	// GrantsOf is the object whose grants the table gets, if any.
+	GrantsOf account.ID
+}
+
+// Create stores a draft with its rows, and puts its first version in the account. If anything fails, it takes back what it can.
+func (t *Table) Create(ctx context.Context, queryID string, table NewTable) (err error) {
+	if !t.spec.Managed() {
+		return t.createRemote(ctx, queryID, table)
+	}
 	a, err := t.writeAccess()
 	if err != nil {
 		return t.Blame(err)
 	}
-	if !t.spec.Managed() {
-		return t.createRemote(ctx, a, sink, register)
-	}
 	change := t.house.reader.NewChange(a.store, t.Metadata)
 	defer func() { t.house.conclude(ctx, change, err) }()
-	if sink != nil {
-		if _, err := change.Add(ctx, sink); err != nil {
+	if table.Rows != nil {
+		if _, err := change.Add(ctx, table.Rows); err != nil {
 			return t.Blame(err)
 		}
 	}
@@ -76,69 +91,13 @@ func (t *Table) Create(ctx context.Context, sink *iceberg.Sink, register func(*L
 		return t.Blame(err)
 	}
 	defer func() { end(err) }()
-	return register(loaded)
+	return table.Register(func(tx *account.Tx) error { return t.house.pinNew(tx, t.object, loaded, queryID, table.Amendment) })
 }
 
-// createRemote creates the table and then appends to it, since AWS has no staged create.
-func (t *Table) createRemote(ctx context.Context, a access, sink *iceberg.Sink, register func(*Loaded) error) (err error) {
-	empty, err := iceberg.Unchanged(ctx, a.store, t.Metadata)
-	if err != nil {
-		return err
-	}
-	calm := context.WithoutCancel(ctx)
-	if err := a.client.Create(calm, t.remoteName(), catalog.Change{Request: t.CreateRequest(), Store: storing(empty, "")}); err != nil {
-		if !sqlerr.CommitUnknown.Is(err) {
-			t.house.leftOver(empty.Discard(calm))
-		}
-		return t.Blame(err)
-	}
-	var change *iceberg.Change
-	defer func() {
-		if err == nil {
-			return
-		}
-		// Only S3 Tables is asked to purge: elsewhere the folder may hold files that are not this table's.
-		if failure := a.client.Drop(calm, t.remoteName(), a.client.Dialect() == catalog.S3Tables); failure != nil {
-			e := sqlerr.From(err)
-			err = e.Code.New("%s The new table is still in its catalog. %s", e.Message, sqlerr.From(failure).Message)
-		} else if change != nil {
-			t.house.conclude(ctx, change, err)
-		}
-	}()
-	loaded, err := t.load(ctx, "")
-	if err == nil && loaded.metadata.FormatVersion != t.FormatVersion {
-		err = sqlerr.CommitRefused.New("The catalog made it in format version %d, not %d.", loaded.metadata.FormatVersion, t.FormatVersion)
-	}
-	if err != nil {
-		return t.Blame(err)
-	}
-	if sink != nil {
-		created, spec := *t, *t.spec
-		spec.Pin, created.spec, created.Metadata = loaded.pin, &spec, loaded.metadata
-		change = t.house.reader.NewChange(a.store, loaded.metadata)
-		if _, err := change.Add(ctx, sink); err != nil {
-			return t.Blame(err)
-		}
-		filled, err := created.commitRemote(ctx, change.Propose)
-		if err != nil {
-			return t.Blame(err)
-		}
-		loaded = cmp.Or(filled, loaded)
-	}
-	return register(loaded)
-}
-
-// CreateNamespace creates the namespace that a draft is to go in, unless it is there.
-func (t *Table) CreateNamespace(ctx context.Context) error {
-	a, err := t.writeAccess()
-	if err != nil {
-		return t.Blame(err)
-	}
-	if _, err = a.client.Tables(ctx, t.spec.Namespace); catalog.Refuses(err) {
-		err = a.client.CreateNamespace(ctx, t.spec.Namespace)
-	}
-	if sqlerr.AlreadyExists.Is(err) {
-		return nil
-	}
-	return err
+// pinNew gives a table that tx is about to create its first version.
+func (h *House) pinNew(tx *account.Tx, object *account.Object, loaded *Loaded, queryID string, amendment account.Amendment) error {
+	h.Pin(tx, object, loaded, queryID)
+	spec := object.Spec.(*account.IcebergTable)
+	spec.Amend(amendment)
+	return tx.Use(spec.Integration, spec.Volume)
 }

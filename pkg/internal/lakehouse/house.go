@@ -22,6 +22,7 @@ import (
 	"github.com/firn-sql/firn/connectors/iceberg"
 	"github.com/firn-sql/firn/connectors/storage"
 	"github.com/firn-sql/firn/pkg/internal/account"
+	"github.com/firn-sql/firn/pkg/internal/intent"
 	"github.com/firn-sql/firn/pkg/internal/refresh"
 )
 
@@ -34,6 +35,7 @@ const (
 // Config is what a House works with.
 type Config struct {
 	Account *account.Account
+	Intents *intent.Journal
 	Cloud   cloud.Options
 	// CacheDir holds at most CacheSize bytes of fetched files. The engine must be allowed to read it.
 	CacheDir  string
@@ -50,6 +52,8 @@ type Config struct {
 // House serves every Iceberg table of an account. It is safe for concurrent use.
 type House struct {
 	account *account.Account
+	intents *intent.Journal
+	remote  remoteActions
 	log     *slog.Logger
 	folders []storage.Folder
 	own     storage.Folder
@@ -69,14 +73,15 @@ type House struct {
 	volumes  map[account.ID]*liveVolume
 	tables   map[account.ID]*liveTable
 	links    map[account.ID]*liveLink
+	slots    map[account.ID]storage.Slots
 }
 
 // Open returns a House, which must be closed, and starts refreshing.
 func Open(config Config) (*House, error) {
 	h := &House{
-		account: config.Account, log: config.Log,
+		account: config.Account, intents: config.Intents, log: config.Log,
 		catalogs: map[account.ID]*liveCatalog{}, volumes: map[account.ID]*liveVolume{},
-		tables: map[account.ID]*liveTable{}, links: map[account.ID]*liveLink{},
+		tables: map[account.ID]*liveTable{}, links: map[account.ID]*liveLink{}, slots: map[account.ID]storage.Slots{},
 	}
 	for _, folder := range config.Folders {
 		path, err := filepath.Abs(folder)
@@ -96,6 +101,7 @@ func Open(config Config) (*House, error) {
 		return nil, err
 	}
 	h.s3, h.reader = storage.NewS3(h.network), iceberg.NewReader(h.cache)
+	h.defineActions()
 	h.scheduler = refresh.New(parallelRefreshes, h.logFailure)
 	var ctx context.Context
 	ctx, h.stop = context.WithCancel(context.Background())
@@ -136,7 +142,7 @@ func (h *House) watch(ctx context.Context) {
 		changed := h.account.Changed()
 		h.scheduler.Set(h.jobs(h.account.Catalog(), starting))
 		h.forgetDropped()
-		folders = h.sweep(folders)
+		folders = h.sweep(ctx, folders)
 		select {
 		case <-changed:
 			time.Sleep(settleTime)
@@ -182,24 +188,9 @@ func (h *House) forgetDropped() {
 	forget(h.volumes, catalog)
 	forget(h.tables, catalog)
 	forget(h.links, catalog)
+	forget(h.slots, catalog)
 }
 
 func forget[T any](live map[account.ID]T, catalog *account.Catalog) {
 	maps.DeleteFunc(live, func(id account.ID, _ T) bool { return catalog.Live(id) == nil })
 }
-
-// turn is a lock whose wait can be canceled.
-type turn chan struct{}
-
-func newTurn() turn { return make(turn, 1) }
-
-func (t turn) take(ctx context.Context) error {
-	select {
-	case t <- struct{}{}:
-		return nil
-	case <-ctx.Done():
-		return context.Cause(ctx)
-	}
-}
-
-func (t turn) end() { <-t }

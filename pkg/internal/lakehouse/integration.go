@@ -8,6 +8,7 @@ import (
 	"github.com/firn-sql/firn/connectors/catalog"
 	"github.com/firn-sql/firn/connectors/cloud"
 	"github.com/firn-sql/firn/pkg/internal/account"
+	"github.com/firn-sql/firn/pkg/internal/querylog"
 	"github.com/firn-sql/firn/sql/sqlerr"
 )
 
@@ -78,7 +79,7 @@ func (h *House) IdentityARN(ctx context.Context) string {
 	defer cancel()
 	arn, err := h.network.IdentityARN(ctx)
 	if err != nil {
-		h.log.Debug("the server's AWS identity is unknown", "error", err)
+		querylog.In(ctx, h.log).Debug("the server's AWS identity is unknown", "error", err)
 	}
 	return arn
 }

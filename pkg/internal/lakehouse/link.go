@@ -11,6 +11,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/firn-sql/firn/connectors/catalog"
+	"github.com/firn-sql/firn/connectors/turn"
 	"github.com/firn-sql/firn/pkg/internal/account"
 	"github.com/firn-sql/firn/sql/sqlerr"
 )
@@ -31,7 +32,7 @@ type LinkFailure struct {
 }
 
 type liveLink struct {
-	syncing turn
+	syncing turn.Turn
 
 	mu     sync.Mutex
 	status LinkStatus
@@ -41,7 +42,7 @@ func (h *House) link(id account.ID) *liveLink {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	if h.links[id] == nil {
-		h.links[id] = &liveLink{syncing: newTurn()}
+		h.links[id] = &liveLink{syncing: turn.New()}
 	}
 	return h.links[id]
 }
@@ -134,10 +135,10 @@ func (d *discovery) fail(domain, operation string, err error, path ...string) {
 // Sync brings a linked database's schemas and tables in step with its catalog.
 func (h *House) Sync(ctx context.Context, id account.ID) error {
 	live := h.link(id)
-	if err := live.syncing.take(ctx); err != nil {
+	if err := live.syncing.Take(ctx); err != nil {
 		return err
 	}
-	defer live.syncing.end()
+	defer live.syncing.End()
 	status := LinkStatus{Started: time.Now()}
 	d, namespaces, err := h.discover(ctx, id)
 	if d == nil {
@@ -189,7 +190,7 @@ func (d *discovery) keepOnly(ctx context.Context, parent account.ID, kind *accou
 	slices.Sort(names)
 	return d.account.Update(ctx, func(tx *account.Tx) error {
 		for _, child := range tx.List(parent, kind, 0) {
-			if _, kept := slices.BinarySearch(names, child.Name); !kept && child.Created.Before(listed) {
+			if _, kept := slices.BinarySearch(names, child.Name); !kept && child.Created.Before(listed) && !tx.Claimed(child) {
 				tx.Purge(child)
 			}
 		}
@@ -210,12 +211,14 @@ func (d *discovery) syncSchema(ctx context.Context, name string, namespace catal
 			return nil
 		}
 		schema = &account.Object{Parent: d.database.ID, Kind: account.SchemaKind, Name: name, Owner: d.database.Owner}
+		if tx.Claimed(schema) {
+			return nil
+		}
 		return tx.Create(schema)
 	})
-	if err == nil {
-		err = d.keepOnly(ctx, schema.ID, account.IcebergTableKind, listed, tables)
-	}
-	if err != nil {
+	if err != nil || schema.ID == 0 {
+		return err
+	} else if err := d.keepOnly(ctx, schema.ID, account.IcebergTableKind, listed, tables); err != nil {
 		return err
 	}
 	var group errgroup.Group
@@ -243,7 +246,7 @@ func (d *discovery) addTable(ctx context.Context, schema *account.Object, namesp
 		return err
 	}
 	return d.account.Update(ctx, func(tx *account.Tx) error {
-		if tx.Rival(table) != nil {
+		if tx.Rival(table) != nil || tx.Claimed(table) {
 			return nil
 		}
 		d.Pin(tx, table, loaded, "")
@@ -253,27 +256,6 @@ func (d *discovery) addTable(ctx context.Context, schema *account.Object, namesp
 
 // HoldLink keeps discovery away from a linked database while a statement changes both it and its catalog.
 func (h *House) HoldLink(ctx context.Context, id account.ID) (release func(), err error) {
-	turn := h.link(id).syncing
-	return turn.end, turn.take(ctx)
-}
-
-// Rename renames a table of a linked database in its catalog, and then calls record to do so in the account.
-func (t *Table) Rename(ctx context.Context, to catalog.Name, record func() error) error {
-	a, err := t.writeAccess()
-	if err == nil {
-		err = t.live.refreshing.take(ctx)
-	}
-	if err != nil {
-		return t.Blame(err)
-	}
-	defer t.live.refreshing.end()
-	if err := a.client.Rename(context.WithoutCancel(ctx), t.remoteName(), to); err != nil {
-		return err
-	}
-	err = record()
-	t.live.mu.Lock()
-	defer t.live.mu.Unlock()
-	// Credentials are asked for by name.
-	t.live.client, t.live.etag = nil, ""
-	return err
+	lock := h.link(id).syncing
+	return lock.End, lock.Take(ctx)
 }

@@ -65,14 +65,22 @@ func TestLoadWhoseCommitHasAnUnknownOutcome(t *testing.T) {
 	w.expect(load, "Copy executed with 0 files processed.")
 	w.expect(rows, "123")
 
+	// It was made, and another engine has expired its snapshot.
+	loadUnheard("4")()
+	w.rival()
+	w.exec("INSERT INTO rival VALUES (5)", "ALTER ICEBERG TABLE rival EXPIRE SNAPSHOTS OLDER_THAN = '2999-01-01'")
+	assert.Len(t, w.operations("t"), 1)
+	w.expect(load, "Copy executed with 0 files processed.")
+	w.expect(rows, "12345")
+
 	// It is refused.
-	w.exec("COPY INTO @inbox/4 FROM (SELECT 4)")
+	w.exec("COPY INTO @inbox/6 FROM (SELECT 6)")
 	tap.on(commits, func(_ int, reply http.ResponseWriter, _ *http.Request, _ http.HandlerFunc) {
 		reply.WriteHeader(http.StatusBadRequest)
 	})
 	w.fails(load, 4185, "refused")
 	tap.meddle.Store(nil)
 	w.exec(load)
-	w.expect(rows, "1234")
-	w.expect("SELECT COUNT(*) FROM INFORMATION_SCHEMA.LOAD_HISTORY", "4")
+	w.expect(rows, "123456")
+	w.expect("SELECT COUNT(*) FROM INFORMATION_SCHEMA.LOAD_HISTORY", "5")
 }

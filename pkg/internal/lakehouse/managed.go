@@ -2,6 +2,7 @@ package lakehouse
 
 import (
 	"cmp"
+	"context"
 	"maps"
 	"os"
 	"path/filepath"
@@ -33,7 +34,7 @@ func (t *Table) sharesFiles() bool {
 
 // sweep deletes the folders in Firn's own storage that were among before, and whose tables
 // have since been purged. It returns those that are in use. A table that is being created is in neither.
-func (h *House) sweep(before []string) (used []string) {
+func (h *House) sweep(ctx context.Context, before []string) (used []string) {
 	folders := map[string]bool{}
 	for _, table := range h.account.Catalog().ManagedTables() {
 		if spec := table.Spec.(*account.IcebergTable); spec.Volume == 0 {
@@ -42,7 +43,7 @@ func (h *House) sweep(before []string) (used []string) {
 	}
 	for _, folder := range before {
 		if !folders[folder] {
-			h.leftOver(os.RemoveAll(filepath.Join(h.own.Path, folder)))
+			h.leftOver(ctx, os.RemoveAll(filepath.Join(h.own.Path, folder)))
 		}
 	}
 	return slices.Collect(maps.Keys(folders))

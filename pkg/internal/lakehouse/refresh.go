@@ -41,8 +41,9 @@ func (h *House) Pin(tx *account.Tx, object *account.Object, loaded *Loaded, quer
 	}
 	spec.History = append(slices.Clone(spec.History[max(len(spec.History)+1-maxHistory, 0):]), record)
 	isNew := spec.Pin == nil
-	spec.Pin, object.Spec = loaded.pin, &spec
-	tx.ConfirmLoads(object.ID, func(snapshot int64) bool { return loaded.metadata.Snapshot(snapshot) != nil })
+	spec.Repin(loaded.pin, loaded.metadata.SchemaID)
+	object.Spec = &spec
+	tx.ConfirmLoads(object.ID, loaded.metadata.Made)
 	tx.OnCommit(func() {
 		live := loaded.live
 		live.mu.Lock()
@@ -62,6 +63,19 @@ func (t *Table) load(ctx context.Context, path string) (*Loaded, error) {
 	if err != nil {
 		return nil, err
 	}
+	loaded, err := t.read(ctx, a, path)
+	if loaded == nil {
+		return nil, err
+	}
+	// A version whose files cannot be reached must not replace one that works.
+	if err := t.house.reader.Check(ctx, a.store, loaded.metadata); err != nil {
+		return nil, err
+	}
+	return loaded, nil
+}
+
+// read is load without a look at any file but the metadata.
+func (t *Table) read(ctx context.Context, a access, path string) (*Loaded, error) {
 	remote, err := t.locate(ctx, a, path)
 	if err != nil {
 		return nil, err
@@ -90,10 +104,6 @@ func (t *Table) load(ctx context.Context, path string) (*Loaded, error) {
 	if pin.UUID = metadata.UUID; old != nil && pin.UUID != old.UUID && !t.spec.Linked {
 		return nil, sqlerr.RemoteTableNotFound.New("The remote table was dropped and created anew: its UUID was %s, and is now %s. "+
 			"Use CREATE OR REPLACE ICEBERG TABLE to follow the new one.", old.UUID, pin.UUID)
-	}
-	// A version whose files cannot be reached must not replace one that works.
-	if err := t.house.reader.Check(ctx, a.store, metadata); err != nil {
-		return nil, err
 	}
 	pin.Columns = t.columnsOf(metadata)
 	return &Loaded{pin: pin, metadata: metadata, etag: remote.ETag, live: t.live}, nil
@@ -125,16 +135,19 @@ func (t *Table) locate(ctx context.Context, a access, path string) (*catalog.Tab
 // Refresh moves a table to its latest version. path is the new metadata file, for object storage.
 func (h *House) Refresh(ctx context.Context, id account.ID, path, queryID string) error {
 	live := h.live(id)
-	if err := live.refreshing.take(ctx); err != nil {
+	if err := live.refreshing.Take(ctx); err != nil {
 		return err
 	}
-	defer live.refreshing.end()
+	defer live.refreshing.End()
 	catalog := h.account.Catalog()
 	object := catalog.Live(id)
 	if object == nil {
 		return nil
 	}
 	t := h.unparsed(catalog, object, live)
+	if err := t.checkWhole(); err != nil {
+		return err
+	}
 	loaded, err := t.load(ctx, path)
 	if loaded != nil {
 		err = h.account.Update(ctx, func(tx *account.Tx) error {

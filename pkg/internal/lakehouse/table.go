@@ -8,6 +8,7 @@ import (
 	"github.com/firn-sql/firn/connectors/catalog"
 	"github.com/firn-sql/firn/connectors/iceberg"
 	"github.com/firn-sql/firn/connectors/storage"
+	"github.com/firn-sql/firn/connectors/turn"
 	"github.com/firn-sql/firn/pkg/internal/account"
 	"github.com/firn-sql/firn/sql/plan"
 	"github.com/firn-sql/firn/sql/sqlerr"
@@ -16,7 +17,9 @@ import (
 // liveTable is what is known of a table beyond the account's record.
 type liveTable struct {
 	// refreshing makes loads and their commits take turns, so that a slow one cannot move the pin back.
-	refreshing turn
+	refreshing turn.Turn
+	// redefining makes ALTERs of the columns and constraints take turns, since each stores all of the latter.
+	redefining turn.Turn
 	// etag belongs to the pin. refreshing guards it.
 	etag string
 
@@ -31,7 +34,14 @@ type liveTable struct {
 	failure error
 }
 
-func newLiveTable() *liveTable { return &liveTable{refreshing: newTurn()} }
+func newLiveTable() *liveTable { return &liveTable{refreshing: turn.New(), redefining: turn.New()} }
+
+// forgetName drops what was fetched under the table's old name, since credentials are asked for by name.
+func (l *liveTable) forgetName() {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.client, l.etag = nil, ""
+}
 
 func (h *House) live(id account.ID) *liveTable {
 	h.mu.Lock()
@@ -40,6 +50,12 @@ func (h *House) live(id account.ID) *liveTable {
 		h.tables[id] = newLiveTable()
 	}
 	return h.tables[id]
+}
+
+// HoldDefinition keeps other ALTERs of a table's columns and constraints waiting.
+func (h *House) HoldDefinition(ctx context.Context, id account.ID) (release func(), err error) {
+	lock := h.live(id).redefining
+	return lock.End, lock.Take(ctx)
 }
 
 // Table is an Iceberg table as one copy of the account has it.

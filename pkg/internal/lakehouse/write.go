@@ -9,6 +9,7 @@ import (
 	"github.com/firn-sql/firn/connectors/catalog"
 	"github.com/firn-sql/firn/connectors/iceberg"
 	"github.com/firn-sql/firn/pkg/internal/account"
+	"github.com/firn-sql/firn/pkg/internal/querylog"
 	"github.com/firn-sql/firn/sql/sqlerr"
 )
 
@@ -34,16 +35,16 @@ func (t *Table) Change(earlier *iceberg.Change) (*iceberg.Change, error) {
 }
 
 // Sink returns a place for the engine to write the table's new rows, and the way to empty it.
-func (t *Table) Sink(fileBytes int64) (sink *iceberg.Sink, free func(), err error) {
+func (t *Table) Sink(ctx context.Context, fileBytes int64) (sink *iceberg.Sink, free func(), err error) {
 	folder := filepath.Join(t.house.scratch, rand.Text())
 	sink, err = t.NewSink(folder, fileBytes)
-	return sink, func() { t.house.leftOver(os.RemoveAll(folder)) }, t.Blame(err)
+	return sink, func() { t.house.leftOver(ctx, os.RemoveAll(folder)) }, t.Blame(err)
 }
 
 // leftOver notes files that could not be deleted. Nothing refers to them, and some stores allow no deletes.
-func (h *House) leftOver(err error) {
+func (h *House) leftOver(ctx context.Context, err error) {
 	if err != nil {
-		h.log.Warn("unused files were left behind", "error", err)
+		querylog.In(ctx, h.log).Warn("unused files were left behind", "error", err)
 	}
 }
 
@@ -51,7 +52,7 @@ func (h *House) leftOver(err error) {
 func (h *House) Undo(ctx context.Context, change *iceberg.Change) {
 	ctx, cancel := cleanupContext(ctx)
 	defer cancel()
-	h.leftOver(change.Undo(ctx))
+	h.leftOver(ctx, change.Undo(ctx))
 }
 
 // Changes are the uncommitted changes to some tables.
@@ -62,7 +63,7 @@ func (h *House) Discard(ctx context.Context, changes Changes) {
 	ctx, cancel := cleanupContext(ctx)
 	defer cancel()
 	for _, change := range changes {
-		h.leftOver(change.Discard(ctx))
+		h.leftOver(ctx, change.Discard(ctx))
 	}
 }
 
@@ -85,11 +86,11 @@ func (h *House) conclude(ctx context.Context, change *iceberg.Change, outcome er
 	defer cancel()
 	switch {
 	case outcome == nil:
-		h.leftOver(change.Settle(ctx))
+		h.leftOver(ctx, change.Settle(ctx))
 	case sqlerr.CommitUnknown.Is(outcome):
 		change.Abandon()
 	default:
-		h.leftOver(change.Discard(ctx))
+		h.leftOver(ctx, change.Discard(ctx))
 	}
 }
 

@@ -459,3 +459,23 @@ func TestManagedTablesOutliveTheServer(t *testing.T) {
 		return err == nil && len(folders) == 1 && strings.HasPrefix(folders[0].Name(), "KEPT.")
 	}, time.Minute, 10*time.Millisecond)
 }
+
+// The rows of a remote CREATE .. AS SELECT wait in a sink that is saved and opened again.
+func TestCreateAsSelectPartitionsAsInsertDoes(t *testing.T) {
+	w := newWorld(t, firn.Options{})
+	w.integrate()
+	const define = `(b BOOLEAN, i INT, l LONG, d DECIMAL(9, 2), f DOUBLE, s STRING, y BINARY, dt DATE, tm TIME(6), ts TIMESTAMP_NTZ(6), tz TIMESTAMP_LTZ(6))
+		PARTITION BY (b, i, BUCKET(4, l), TRUNCATE(10, l), d, f, s, TRUNCATE(2, s), y, dt, MONTH(dt), tm, ts, DAY(ts), HOUR(tz), tz)
+		CATALOG = rest PATH_LAYOUT = HIERARCHICAL `
+	const rows = `SELECT $1, $2, $3, $4, $5, $6, $7::BINARY, $8::DATE, $9::TIME, $10::TIMESTAMP_NTZ, $10::TIMESTAMP_LTZ FROM VALUES
+		(TRUE, -1, -15, -1.25, 0.5, 'é/x', 'FF00', '1969-12-31', '01:02:03', '1969-12-31 23:00:01'),
+		(FALSE, 0, 0, 0, 0, '', '', '1970-01-01', '00:00:00', '1970-01-01'), (NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL)`
+	w.exec("CREATE ICEBERG TABLE made "+define+"AS "+rows, "CREATE ICEBERG TABLE filled "+define, "INSERT INTO filled "+rows)
+	folders := func(table string) string {
+		return w.query(`SELECT REGEXP_SUBSTR(file_name, 'b=.*/') FROM TABLE(INFORMATION_SCHEMA.ICEBERG_TABLE_FILES(TABLE_NAME => '` + table + `')) ORDER BY 1`)
+	}
+	require.Contains(t, folders("filled"), "dt_month=1969-12/")
+	require.Equal(t, folders("filled"), folders("made"))
+	w.expect("SELECT i FROM made WHERE b AND l = -15 AND d = -1.25 AND s = 'é/x' AND y = X'FF00' AND dt < '1970-01-01' AND tm = '01:02:03' AND ts < '1970-01-01'", "-1")
+	w.expect("SELECT i FROM made WHERE s = '' AND y = X'' AND d = 0", "0")
+}

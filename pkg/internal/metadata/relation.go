@@ -41,17 +41,17 @@ func AddRelationCells(relation *account.Object, row show.Row) {
 	default:
 		row["kind"] = "TABLE"
 	}
-	row["cluster_by"], row["is_iceberg"] = clusteringKey(relation.Definition()), show.YN(relation.Kind == account.IcebergTableKind)
+	row["cluster_by"], row["is_iceberg"] = clusteringKey(relation), show.YN(relation.Kind == account.IcebergTableKind)
 	row["is_dynamic"] = show.YN(relation.Dynamic() != nil)
 	row["change_tracking"] = show.OnOff(relation.Options["CHANGE_TRACKING"] == "true")
 	row["enable_schema_evolution"] = show.YN(relation.Options["ENABLE_SCHEMA_EVOLUTION"] == "true")
 }
 
-func clusteringKey(table *account.Table) string {
-	if len(table.ClusterBy) == 0 {
+func clusteringKey(relation *account.Object) string {
+	if len(relation.Definition().ClusterBy) == 0 {
 		return ""
 	}
-	return "LINEAR(" + strings.Join(table.ClusterBy, ", ") + ")"
+	return "LINEAR(" + strings.Join(relation.Masked().Definition().ClusterBy, ", ") + ")"
 }
 
 // Describe returns the rows of DESCRIBE TABLE.
@@ -72,7 +72,7 @@ func (r Reader) Columns(relations []*account.Object) ([]show.Row, error) {
 	var rows []show.Row
 	for _, relation := range relations {
 		path := r.Path(relation)
-		for _, c := range relation.Definition().Columns {
+		for _, c := range relation.Masked().Definition().Columns {
 			dataType, err := show.TypeJSON(c.Type, c.NotNull)
 			if err != nil {
 				return nil, err

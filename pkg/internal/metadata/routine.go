@@ -111,7 +111,7 @@ func init() {
 }
 
 func routineCells(_ Request, object *account.Object, row show.Row) {
-	r := RoutineOf(object)
+	r := RoutineOf(object.Masked())
 	if r.Returns != nil {
 		addType(row, *r.Returns)
 	}

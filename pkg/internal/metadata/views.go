@@ -27,7 +27,7 @@ func init() {
 	defineView("VIEWS", `TABLE_CATALOG, TABLE_SCHEMA, TABLE_NAME, TABLE_OWNER, VIEW_DEFINITION, CHECK_OPTION=NONE, IS_UPDATABLE=NO,
 		INSERTABLE_INTO=NO, IS_SECURE, CREATED:time, LAST_ALTERED:time, LAST_DDL:time, LAST_DDL_BY, COMMENT`,
 		each(account.ViewKind, "TABLE", func(_ Request, view *account.Object, row show.Row) {
-			row["VIEW_DEFINITION"] = show.OrNull(view.Spec.(*account.View).Text)
+			row["VIEW_DEFINITION"] = show.OrNull(view.Masked().Spec.(*account.View).Text)
 		}))
 	defineView("COLUMNS", `TABLE_CATALOG, TABLE_SCHEMA, TABLE_NAME, COLUMN_NAME, ORDINAL_POSITION:number, COLUMN_DEFAULT, IS_NULLABLE, DATA_TYPE,
 		CHARACTER_MAXIMUM_LENGTH:number, CHARACTER_OCTET_LENGTH:number, NUMERIC_PRECISION:number, NUMERIC_PRECISION_RADIX:number,
@@ -64,7 +64,7 @@ func tables(q Request) ([]show.Row, error) {
 	rows := make([]show.Row, len(relations))
 	for i, relation := range relations {
 		row := q.row("TABLE", relation)
-		row["ROW_COUNT"], row["BYTES"], row["CLUSTERING_KEY"] = sizes[i]["rows"], sizes[i]["bytes"], show.OrNull(clusteringKey(relation.Definition()))
+		row["ROW_COUNT"], row["BYTES"], row["CLUSTERING_KEY"] = sizes[i]["rows"], sizes[i]["bytes"], show.OrNull(clusteringKey(relation))
 		row["IS_TEMPORARY"], row["IS_ICEBERG"] = show.YesNo(relation.IsTemporary()), show.YesNo(relation.Kind == account.IcebergTableKind)
 		row["IS_DYNAMIC"] = show.YesNo(relation.Dynamic() != nil)
 		if relation.Kind == account.ViewKind {
@@ -81,7 +81,7 @@ func columns(q Request) ([]show.Row, error) {
 	var rows []show.Row
 	for _, relation := range q.wantedRelations() {
 		schema := q.Get(relation.Parent).Name
-		for i, c := range relation.Definition().Columns {
+		for i, c := range relation.Masked().Definition().Columns {
 			row := show.Row{
 				"TABLE_CATALOG": q.Database.Name, "TABLE_SCHEMA": schema, "TABLE_NAME": relation.Name, "COLUMN_NAME": c.Name,
 				"ORDINAL_POSITION": i + 1, "IS_NULLABLE": show.YesNo(!c.NotNull), "COMMENT": show.OrNull(c.Comment),
@@ -151,7 +151,7 @@ func referentialConstraints(q Request) ([]show.Row, error) {
 func checkConstraints(q Request) ([]show.Row, error) {
 	var rows []show.Row
 	for _, table := range q.Relations(q.Database) {
-		for _, c := range table.Definition().Constraints {
+		for _, c := range table.Masked().Definition().Constraints {
 			if c.Check != "" {
 				row := q.row("CONSTRAINT", table)
 				row["CONSTRAINT_TABLE"], row["CONSTRAINT_NAME"], row["CHECK_CLAUSE"] = table.Name, c.Name, c.Check

@@ -2,8 +2,11 @@ package result
 
 import (
 	"context"
+	"sync"
+	"sync/atomic"
 	"time"
 
+	"github.com/firn-sql/firn/pkg/internal/history"
 	"github.com/firn-sql/firn/sql/sqlerr"
 	"github.com/firn-sql/firn/sql/value"
 )
@@ -12,12 +15,23 @@ import (
 type Origin struct {
 	User    string
 	Session int64
-	// SQL is shown to its user, so its secrets must be hidden.
-	SQL string
+	// SQL must be redacted. Read it with Query.Text, which also masks what is Known by then.
+	SQL   string
+	Known *history.Known
+	// Access is the session's.
+	Access *Access
 	// Parameters are those that the request set for itself.
 	Parameters map[string]any
 	// Settings are the session's when the statement began.
 	Settings *value.Settings
+}
+
+// Access keeps the secret of a new access token from the holder of another, who could trade up with it.
+type Access struct {
+	// Token identifies the access token that a session logged in with, if it did.
+	Token string
+	// SawToken is set once the session has been given a token's secret, which any of its results may then hold.
+	SawToken atomic.Bool
 }
 
 // Query is a statement that is running or has run.
@@ -28,10 +42,12 @@ type Query struct {
 
 	store  *Store
 	cancel context.CancelFunc
+	// scrubbing guards SQL, Known and err once the query has finished.
+	scrubbing sync.RWMutex
 	// The rest is set before done is closed.
 	done   chan struct{}
 	result *Result
-	err    error
+	err    *sqlerr.Error
 	ended  time.Time
 	memory int64
 }
@@ -81,5 +97,39 @@ func (q *Query) Wait(ctx context.Context) (*Result, error) {
 			return nil, sqlerr.From(context.Cause(ctx))
 		}
 	}
-	return q.result, q.err
+	q.scrubbing.RLock()
+	defer q.scrubbing.RUnlock()
+	if q.err == nil {
+		return q.result, nil
+	}
+	_, err := q.Known.MaskStatement(q.ID, q.SQL, q.err)
+	return nil, err
+}
+
+// Read is Wait for a session that wants the rows, and need not be the one that ran the query.
+func (q *Query) Read(ctx context.Context, reader *Access) (*Result, error) {
+	res, err := q.Wait(ctx)
+	if err != nil || q.Access == nil || !q.Access.SawToken.Load() {
+		return res, err
+	}
+	if reader.Token != "" && reader.Token != q.Access.Token {
+		return nil, sqlerr.NotPermitted.New("A programmatic access token cannot read the results of a session that was given another.")
+	}
+	reader.SawToken.Store(true)
+	return res, nil
+}
+
+// Text returns the statement without its secrets.
+func (q *Query) Text() string {
+	q.scrubbing.RLock()
+	defer q.scrubbing.RUnlock()
+	text, _ := q.Known.MaskStatement(q.ID, q.SQL, nil)
+	return text
+}
+
+func (q *Query) scrub() {
+	q.scrubbing.Lock()
+	defer q.scrubbing.Unlock()
+	q.SQL, q.err = q.Known.MaskStatement(q.ID, q.SQL, q.err)
+	q.Known = nil
 }

@@ -17,6 +17,7 @@ import (
 
 	"github.com/google/uuid"
 
+	"github.com/firn-sql/firn/pkg/internal/querylog"
 	"github.com/firn-sql/firn/sql/sqlerr"
 )
 
@@ -92,7 +93,7 @@ func (s *Store) deleteFiles() error {
 func (s *Store) Begin(ctx context.Context, origin Origin) (*Query, context.Context) {
 	// Like Snowflake's, these ids sort by time.
 	q := &Query{ID: uuid.Must(uuid.NewV7()).String(), Origin: origin, Started: s.config.Now(), store: s, done: make(chan struct{})}
-	ctx, q.cancel = context.WithCancel(ctx)
+	ctx, q.cancel = context.WithCancel(querylog.WithID(ctx, q.ID))
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.queries[q.ID], s.running[q.ID] = q, q
@@ -115,6 +116,16 @@ func (s *Store) Running() []*Query {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	return slices.SortedFunc(maps.Values(s.running), func(a, b *Query) int { return strings.Compare(a.ID, b.ID) })
+}
+
+// Scrub masks for good the finished queries of a session, so that its secrets end with it.
+func (s *Store) Scrub(session int64) {
+	s.mu.Lock()
+	queries := slices.DeleteFunc(slices.Clone(s.finished), func(q *Query) bool { return q.Session != session })
+	s.mu.Unlock()
+	for _, q := range queries {
+		q.scrub()
+	}
 }
 
 // Link returns a secret under which Linked finds e for as long as its result,

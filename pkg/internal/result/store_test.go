@@ -12,6 +12,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/firn-sql/firn/pkg/internal/column"
+	"github.com/firn-sql/firn/pkg/internal/history"
 	"github.com/firn-sql/firn/sql/plan"
 	"github.com/firn-sql/firn/sql/sqlerr"
 	"github.com/firn-sql/firn/sql/types"
@@ -100,6 +101,17 @@ func TestTheOldestResultsMakeRoomOnDisk(t *testing.T) {
 	assert.ErrorIs(t, err, broken)
 	assert.Zero(t, filesIn(t, dir))
 	assert.Zero(t, s.disk)
+}
+
+func TestAQueryHidesWhatProvesToBeASecret(t *testing.T) {
+	s, known := NewStore(StoreConfig{Dir: t.TempDir()}), new(history.Known)
+	q, _ := s.Begin(t.Context(), Origin{Session: 1, SQL: "CALL p('hush')", Known: known})
+	q.Finish(nil, sqlerr.InvalidArgument.New("not 'hush'"))
+	known.Learn("later", "hush")
+	_, err := q.Wait(t.Context())
+	assert.NotContains(t, q.Text()+err.Error(), "hush")
+	s.Scrub(1)
+	assert.NotContains(t, q.SQL+q.err.Message, "hush")
 }
 
 func TestQueriesExpireAndBelongToTheirUser(t *testing.T) {

@@ -74,6 +74,12 @@ func (s *Sealer) cipher(create bool) (cipher.AEAD, error) {
 	return s.aead, err
 }
 
+// HasKey reports whether Seal would work without making a key.
+func (s *Sealer) HasKey() bool {
+	_, err := s.cipher(false)
+	return err == nil
+}
+
 // Seal encrypts a secret. It will open only for the same owner, so it cannot be moved to another.
 func (s *Sealer) Seal(secret, owner string) (string, error) {
 	aead, err := s.cipher(true)
@@ -82,6 +88,9 @@ func (s *Sealer) Seal(secret, owner string) (string, error) {
 	}
 	return prefix + base64.RawURLEncoding.EncodeToString(aead.Seal(nil, nil, []byte(secret), []byte(owner))), nil
 }
+
+// IsSealed reports whether text begins with what Seal gave, which has no white space.
+func IsSealed(text string) bool { return strings.HasPrefix(text, prefix) }
 
 // Open decrypts what Seal gave.
 func (s *Sealer) Open(sealed, owner string) (string, error) {

@@ -16,8 +16,9 @@ import (
 type principal struct {
 	user account.ID
 	// role is the role that an access token is restricted to, or 0.
-	role    account.ID
-	byToken bool
+	role account.ID
+	// token is the hash of the access token that the session logged in with, if it did.
+	token string
 }
 
 // ChecksLogins reports whether a client must prove who it is.
@@ -34,7 +35,7 @@ func (m *Manager) identify(presented wire.Login) (string, principal, error) {
 	}
 	who := principal{user: identity.User.ID}
 	if identity.Token != nil {
-		who.role, who.byToken = identity.Token.Role, true
+		who.role, who.token = identity.Token.Role, identity.Token.Hash
 	}
 	return identity.User.Name, who, nil
 }
@@ -133,10 +134,10 @@ func (st *statement) authorize() error {
 // isSelfService reports whether an ALTER changes only the user's own password, defaults or tokens.
 // A token gives no such right, or one that is restricted or about to expire could buy a better one.
 func (st *statement) isSelfService(node *ast.Alter) bool {
-	if node.Kind != ast.KindUser || st.session.principal.byToken {
+	if node.Kind != ast.KindUser || st.session.principal.token != "" {
 		return false
 	}
-	if user, err := st.alteredUser(node); err != nil || user.ID != st.session.principal.user {
+	if user, err := st.find(account.UserKind, node.Name); err != nil || user.ID != st.session.principal.user {
 		return false
 	}
 	isOthers := func(name string) bool { return name != passwordOption && !strings.HasPrefix(name, "DEFAULT_") }

@@ -6,6 +6,7 @@ import (
 
 	"github.com/firn-sql/firn/pkg/internal/account"
 	"github.com/firn-sql/firn/pkg/internal/column"
+	"github.com/firn-sql/firn/pkg/internal/history"
 	"github.com/firn-sql/firn/pkg/internal/result"
 	"github.com/firn-sql/firn/pkg/internal/script"
 	"github.com/firn-sql/firn/sql/ast"
@@ -25,11 +26,13 @@ type scriptHost struct {
 	st *statement
 	// owner is the procedure with whose owner's rights the block runs, if any.
 	owner *account.Object
+	// private is that of the block's statements.
+	private *history.Known
 }
 
 func (h scriptHost) child(text string, node ast.Statement, binds script.Binds) *statement {
 	child := h.st.child(text, node, binds)
-	child.owner = h.owner
+	child.owner, child.private = h.owner, h.private
 	return child
 }
 
@@ -47,7 +50,8 @@ func (h scriptHost) Evaluate(expr ast.Expr, binds script.Binds, names script.Nam
 	defer child.cleanUp()
 	context := child.binderContext()
 	context.Local = names
-	return binder.New(context).Constant(expr)
+	c, err := binder.New(context).Constant(expr)
+	return c, child.redacted(err)
 }
 
 // Execute implements script.Host.
@@ -67,12 +71,12 @@ func (st *statement) firstBinds() script.Binds {
 }
 
 func (st *statement) executeImmediate(node *ast.ExecuteImmediate) (*result.Result, error) {
-	outcome, err := script.RunImmediate(st.ctx, scriptHost{st, st.owner}, node, st.firstBinds())
+	outcome, err := script.RunImmediate(st.ctx, scriptHost{st, st.owner, st.private}, node, st.firstBinds())
 	return outcome.Result, err
 }
 
 func (st *statement) anonymousBlock(node *ast.Block) (*result.Result, error) {
-	returned, err := script.Run(st.ctx, scriptHost{st, st.owner}, node, st.firstBinds())
+	returned, err := script.Run(st.ctx, scriptHost{st, st.owner, st.private}, node, st.firstBinds())
 	switch {
 	case err != nil:
 		return nil, err

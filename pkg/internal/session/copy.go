@@ -181,10 +181,10 @@ func (st *statement) readCopyEnd(location ast.Expr, table option.Table, options 
 	if err := st.setStageAccess(adHoc, integration, end.options); err != nil {
 		return end, err
 	}
-	if end.named = adHoc.URL == ""; !end.named {
-		end.staged, err = st.externalLocation(adHoc)
-	} else {
+	if end.named = adHoc.URL == ""; end.named {
 		end.staged, err = st.scope().locate(text)
+	} else if end.staged, err = st.manager.externalLocation(st.catalog, adHoc); err == nil {
+		err = st.settleFiles(end.Location)
 	}
 	if err != nil {
 		return end, err

@@ -18,6 +18,8 @@ import (
 type loadChange struct {
 	// outcome is called once the rows are written. It may return nil.
 	outcome func(table account.ID) *account.Load
+	// readsHistory needs st.catalog to have just the loads whose rows the write sees.
+	readsHistory bool
 	// doubtful are the snapshots of earlier commits that the write takes never to have been made.
 	doubtful []int64
 	// committed, if set, is called after the commit.
@@ -73,6 +75,9 @@ func (st *statement) writeNative(t *txn.Txn, open *transaction, writes []*plan.W
 			return loads
 		})
 	}
+	if st.load != nil && st.load.readsHistory {
+		transact = st.seeingLoads(targetID(writes[0].Steps[0]), transact)
+	}
 	counts, err := t.Write(st.ctx, writes, st.emit, transact)
 	if err != nil {
 		return nil, err
@@ -81,6 +86,25 @@ func (st *statement) writeNative(t *txn.Txn, open *transaction, writes []*plan.W
 	}
 	loadsCommitted(st.ctx, loads...)
 	return counts, nil
+}
+
+// seeingLoads adds to a Transactor, which may be nil, that st.catalog agrees with a table's rows. Locks do not see to that: loads only append.
+func (st *statement) seeingLoads(table account.ID, transact txn.Transactor) txn.Transactor {
+	if transact == nil {
+		transact = st.manager.Engine.Transact
+	}
+	return func(ctx context.Context, write func(*engine.Tx) error) error {
+		return transact(ctx, func(tx *engine.Tx) (err error) {
+			st.catalog, err = st.manager.Account.CatalogAt(func() error {
+				_, err := tx.Exec(ctx, duckdb.Touch(int64(table)))
+				return err
+			})
+			if err != nil {
+				return err
+			}
+			return write(tx)
+		})
+	}
 }
 
 // committingLoads returns the way to commit a transaction's native tables, which is nil if it has no loads.
@@ -126,6 +150,7 @@ func (st *statement) publishRemote(table account.ID, changes lakehouse.Changes, 
 		doubtful = append(doubtful, load.doubtful...)
 	}
 	changes[table].Exclude(doubtful)
+	changes[table].Remember(snapshot)
 	err := accounts.Update(st.ctx, func(tx *account.Tx) error {
 		tx.ProposeLoads(entries, snapshot)
 		return nil
@@ -145,7 +170,7 @@ func (st *statement) publishRemote(table account.ID, changes lakehouse.Changes, 
 			tx.DismissLoads(table, snapshot)
 			return nil
 		}); failure != nil {
-			st.manager.Log.Warn("a load that failed is left in doubt", "query_id", st.id, "error", failure)
+			st.log().Warn("a load that failed is left in doubt", "error", failure)
 		}
 	}
 	return err

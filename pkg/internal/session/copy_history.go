@@ -65,7 +65,7 @@ func (c *copying) purge(ctx context.Context) {
 	for _, r := range c.Reports {
 		if c.options.Bool("PURGE") && r.Status() == stage.Loaded {
 			if err := c.Remove(ctx, r.File.Path); err != nil {
-				c.manager.Log.Warn("a loaded file was not purged", "query", c.id, "error", err)
+				c.log().Warn("a loaded file was not purged", "error", err)
 			}
 		}
 	}

@@ -112,7 +112,6 @@ func (st *statement) createObject(header *ast.Header, object *account.Object, wi
 }
 
 // createCopy is createObject for a table that is made from source, which may be nil, by LIKE or CLONE.
-// COPY GRANTS takes those of the object that is replaced, or else of source.
 func (st *statement) createCopy(header *ast.Header, object, source *account.Object, with func(*account.Tx) error) (*result.Result, error) {
 	var res *result.Result
 	err := st.update(func(tx *account.Tx) (err error) {
@@ -133,21 +132,25 @@ func (st *statement) createCopy(header *ast.Header, object, source *account.Obje
 				return err
 			}
 		}
-		res = result.Status(result.DDL, fmt.Sprintf("%s %s successfully created.", noun(object.Kind), object.Name))
-		if tx.Get(object.ID) == nil {
-			if err := tx.Create(object); err != nil {
-				return err
-			}
-		}
-		if model := cmp.Or(old, source); model != nil && header.Options.Get(copyGrants) != nil {
-			return tx.CopyGrants(model, object)
-		}
-		return tx.ApplyFutureGrants(object)
+		res = created(object)
+		return tx.Add(object, grantsModel(header, old, source))
 	})
 	if err != nil {
 		return nil, err
 	}
 	return res, nil
+}
+
+func created(object *account.Object) *result.Result {
+	return result.Status(result.DDL, fmt.Sprintf("%s %s successfully created.", noun(object.Kind), object.Name))
+}
+
+// grantsModel returns the object whose grants COPY GRANTS takes: the one that is replaced, or else source. Either may be nil.
+func grantsModel(header *ast.Header, old, source *account.Object) account.ID {
+	if model := cmp.Or(old, source); model != nil && header.Options.Get(copyGrants) != nil {
+		return model.ID
+	}
+	return 0
 }
 
 func (st *statement) cloneSource(clone *account.Object, node *ast.Clone) (*account.Object, error) {

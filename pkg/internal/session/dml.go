@@ -34,7 +34,8 @@ func handleDML[N ast.Statement](typ result.StatementType) {
 }
 
 func (st *statement) truncate(node *ast.Truncate) (*result.Result, error) {
-	st.load = &loadChange{outcome: func(table account.ID) *account.Load { return st.catalog.Truncation(table, st.session.id) }}
+	truncation := func(table account.ID) *account.Load { return st.catalog.Truncation(table, st.session.id) }
+	st.load = &loadChange{outcome: truncation, readsHistory: true}
 	if _, err := st.write(node); err != nil && (!node.IfExists || !isNotFound(err)) {
 		return nil, err
 	}

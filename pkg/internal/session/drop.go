@@ -19,7 +19,9 @@ func init() {
 func (st *statement) drop(node *ast.Drop) (*result.Result, error) {
 	object, err := st.target(node.Kind, node.Name, node.Signature)
 	if err == nil && st.catalog.Link(object.Parent) != nil {
-		return st.dropFromCatalog(node, object)
+		if object, err = st.holdLinked(object, node.Kind, node.Name); err == nil {
+			return st.dropFromCatalog(node, object)
+		}
 	} else if err == nil && node.Purge {
 		return nil, sqlerr.InvalidStatement.At(node.Pos(), "PURGE is only for the tables of a catalog-linked database.")
 	}

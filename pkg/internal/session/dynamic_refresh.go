@@ -7,6 +7,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/firn-sql/firn/connectors/turn"
 	"github.com/firn-sql/firn/pkg/internal/account"
 	"github.com/firn-sql/firn/pkg/internal/history"
 	"github.com/firn-sql/firn/pkg/internal/refresh"
@@ -48,7 +49,8 @@ func (m *Manager) newRefreshPass(ctx context.Context, replaced *account.Object) 
 	defer m.mu.Unlock()
 	m.lastID++
 	pass := &refreshPass{ctx: ctx, done: map[account.ID]bool{}, session: &Session{
-		manager: m, id: m.lastID, user: "SYSTEM", account: m.Account.Catalog().Self().Name, turn: make(chan struct{}, 1),
+		manager: m, id: m.lastID, user: "SYSTEM", account: m.Account.Catalog().Self().Name, turn: turn.New(),
+		known: new(history.Known), access: new(result.Access),
 	}}
 	if replaced != nil {
 		pass.done[replaced.ID] = false
@@ -211,7 +213,7 @@ func (m *Manager) scheduleDynamicTables(ctx context.Context) {
 	scheduler := refresh.New(parallelDynamicRefreshes, func(id account.ID, err error) {
 		catalog := m.Account.Catalog()
 		if table := catalog.Live(id); table != nil {
-			m.Log.Warn("a dynamic table's refresh failed", "table", catalog.FullName(table), "error", err)
+			m.Log.Warn("a dynamic table's refresh failed", "table", catalog.FullName(table), "error", history.RedactError(sqlerr.From(err), ""))
 		}
 	})
 	defer scheduler.Close()

@@ -64,7 +64,7 @@ func dynamicTableRow(st *statement, table *account.Object, row show.Row) error {
 	if cmp.Or(table.Options[refreshMode], "AUTO") == "AUTO" {
 		row["refresh_mode"], row["refresh_mode_reason"] = "FULL", "Firn recomputes a dynamic table in full."
 	}
-	dynamic := table.Dynamic()
+	dynamic := table.Masked().Dynamic()
 	row["text"], row["data_timestamp"], row["is_clone"] = dynamic.Text, dynamic.DataTimestamp, dynamic.Cloned
 	row["scheduling_state"], row["last_suspended_on"] = "RUNNING", dynamic.LastSuspended
 	if st.catalog.IsSuspended(table) {

@@ -8,6 +8,7 @@ import (
 	"github.com/firn-sql/firn/pkg/internal/history"
 	"github.com/firn-sql/firn/pkg/internal/option"
 	"github.com/firn-sql/firn/pkg/internal/result"
+	"github.com/firn-sql/firn/pkg/internal/show"
 	"github.com/firn-sql/firn/sql/binder"
 	"github.com/firn-sql/firn/sql/plan"
 	"github.com/firn-sql/firn/sql/sqlerr"
@@ -25,7 +26,8 @@ func (st *statement) recordStart() {
 		observer.StatementStarted()
 	}
 	st.record = st.manager.history.Begin(history.Entry{
-		ID: st.id, Text: history.Redact(st.text), Type: "UNKNOWN", Tag: st.params.Text("QUERY_TAG"), Started: st.started,
+		ID: st.id, Text: history.Redact(st.text), Known: st.knownSecrets(), Type: "UNKNOWN",
+		Tag: st.params.Text("QUERY_TAG"), Started: st.started,
 		Session: st.session.id, User: st.session.user, Role: st.state.role,
 		Database: st.state.database, Schema: st.state.schema, Warehouse: st.state.warehouse,
 	})
@@ -114,8 +116,8 @@ func (st *statement) recordEnd(res *result.Result, err error) {
 // emittedSQL tells the web console what a statement of the same user was compiled to.
 func (st *statement) emittedSQL(args []value.Value) (value.Value, error) {
 	found := st.manager.history.Newest(func(e *history.Entry) bool { return e.ID == args[0] && e.User == st.session.user })
-	if len(found) == 0 || found[0].Emitted() == "" {
+	if len(found) == 0 {
 		return nil, nil
 	}
-	return found[0].Emitted(), nil
+	return show.OrNull(new(found[0].Masked()).Emitted()), nil
 }

@@ -10,7 +10,6 @@ import (
 	"time"
 
 	"github.com/firn-sql/firn/pkg/internal/account"
-	"github.com/firn-sql/firn/pkg/internal/history"
 	"github.com/firn-sql/firn/pkg/internal/show"
 	"github.com/firn-sql/firn/pkg/internal/wire"
 	"github.com/firn-sql/firn/sql/sqlerr"
@@ -45,7 +44,7 @@ func init() {
 		"CURRENT_CLIENT":            func(st *statement) string { return st.session.client },
 		"CURRENT_USER":              func(st *statement) string { return st.session.user },
 		"CURRENT_SESSION":           func(st *statement) string { return strconv.FormatInt(st.session.id, 10) },
-		"CURRENT_STATEMENT":         func(st *statement) string { return history.Redact(st.text) },
+		"CURRENT_STATEMENT":         (*statement).shownText,
 		"CURRENT_ROLE":              func(st *statement) string { return st.state.role },
 		"INVOKER_ROLE":              func(st *statement) string { return st.state.role },
 		"CURRENT_ROLE_TYPE":         func(*statement) string { return "ROLE" },

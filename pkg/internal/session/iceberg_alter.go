@@ -2,6 +2,7 @@ package session
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"reflect"
 	"slices"
@@ -10,6 +11,7 @@ import (
 
 	"github.com/firn-sql/firn/connectors/catalog"
 	"github.com/firn-sql/firn/connectors/iceberg"
+	"github.com/firn-sql/firn/connectors/storage"
 	"github.com/firn-sql/firn/pkg/internal/account"
 	"github.com/firn-sql/firn/pkg/internal/draft"
 	"github.com/firn-sql/firn/pkg/internal/lakehouse"
@@ -54,6 +56,13 @@ func (st *statement) evolveIcebergTable(action ast.Action, object *account.Objec
 	}
 	if err != nil {
 		return nil, err
+	}
+	if _, isCommand := action.(*ast.Command); !isCommand {
+		release, err := st.manager.Lakehouse.HoldDefinition(st.ctx, object.ID)
+		if err != nil {
+			return nil, err
+		}
+		defer release()
 	}
 	for reruns := 0; ; reruns++ {
 		if err := st.catchUp(object); err != nil {
@@ -121,16 +130,40 @@ func (a icebergAlter) redefine(action ast.Action) (*result.Result, error) {
 	} else if err := d.Probe(a.target); err != nil {
 		return nil, err
 	}
-	return a.commit(a.table.SetColumns(d.Columns(), d.RestsOnRows()), func(tx *account.Tx) error {
-		edited := tx.Live(a.object.ID).Copy()
-		// Constraints take no lock, and Iceberg's metadata does not show a change of them.
-		if now, then := edited.Spec.(*account.IcebergTable), a.object.Spec.(*account.IcebergTable); !edited.IsRemote() &&
-			(!reflect.DeepEqual(now.Constraints, then.Constraints) || !slices.Equal(now.ClusterBy, then.ClusterBy)) {
-			return sqlerr.CommitConflict.New("Another statement altered table %s at the same time.", account.Spell(edited.Name))
+	amendment, setColumns := d.Amendment(), a.table.SetColumns(d.Columns(), d.RestsOnRows())
+	spec, pending := a.object.Spec.(*account.IcebergTable), false
+	mustWait := !spec.Managed() && (spec.Pending != nil || !reflect.DeepEqual(spec.Constraints, amendment.Constraints) || !slices.Equal(spec.ClusterBy, amendment.ClusterBy))
+	res, err := a.commit(func(ctx context.Context, store *storage.Store, latest *iceberg.Metadata) (*iceberg.Proposal, error) {
+		proposal, err := setColumns(ctx, store, latest)
+		if proposal != nil && mustWait && !pending {
+			pending, err = true, a.setPending(&account.PendingAmendment{Amendment: amendment, SchemaID: latest.SchemaID})
 		}
-		d.Record(edited)
-		return tx.Put(edited)
+		return proposal, err
+	}, func(tx *account.Tx) error {
+		return a.editSpec(tx, func(spec *account.IcebergTable) { spec.Amend(amendment) })
 	})
+	if pending && err != nil && !sqlerr.CommitUnknown.Is(err) {
+		_ = a.setPending(nil) // at worst it stays until the schema next changes
+	}
+	return res, err
+}
+
+func (a icebergAlter) setPending(pending *account.PendingAmendment) error {
+	return a.manager.Account.Update(context.WithoutCancel(a.ctx), func(tx *account.Tx) error {
+		return a.editSpec(tx, func(spec *account.IcebergTable) { spec.Pending = pending })
+	})
+}
+
+// editSpec changes the table's Spec, unless it has been dropped.
+func (a icebergAlter) editSpec(tx *account.Tx, change func(*account.IcebergTable)) error {
+	table := tx.Live(a.object.ID)
+	if table == nil {
+		return nil
+	}
+	edited, spec := table.Copy(), *table.Spec.(*account.IcebergTable)
+	change(&spec)
+	edited.Spec = &spec
+	return tx.Put(edited)
 }
 
 func (a icebergAlter) repartition(action *ast.AlterPartition) (*result.Result, error) {

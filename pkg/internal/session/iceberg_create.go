@@ -70,6 +70,7 @@ func (st *statement) createNewIcebergTable(node *ast.CreateTable, object *accoun
 	if err != nil {
 		return nil, err
 	}
+	st.settle(cmp.Or(st.catalog.Rival(object), object))
 	if res, err := st.checkName(&node.Header, object); res != nil || err != nil {
 		return res, err
 	}
@@ -78,24 +79,19 @@ func (st *statement) createNewIcebergTable(node *ast.CreateTable, object *accoun
 		return nil, err
 	}
 	table, sink, err := st.draftFiles(node, object, d)
-	if err == nil && link != nil {
-		err = st.vacateLinked(node, object, link, values.Bool(purgeOption))
-	} else if err == nil && object.IsRemote() {
-		err = table.CreateNamespace(st.ctx)
-	}
 	if err != nil {
 		return nil, err
 	}
+	made := lakehouse.NewTable{Amendment: d.Amendment(), Rows: sink, Purge: values.Bool(purgeOption)}
+	if link != nil {
+		return st.createLinkedTable(node, object, source, link, table, made)
+	}
 	var res *result.Result
-	err = table.Create(st.ctx, sink, func(loaded *lakehouse.Loaded) (err error) {
-		res, err = st.createCopy(&node.Header, object, source, func(tx *account.Tx) error {
-			st.manager.Lakehouse.Pin(tx, object, loaded, st.id)
-			d.Record(object)
-			spec := object.Spec.(*account.IcebergTable)
-			return tx.Use(spec.Integration, spec.Volume)
-		})
+	made.Register = func(with func(*account.Tx) error) (err error) {
+		res, err = st.createCopy(&node.Header, object, source, with)
 		return err
-	})
+	}
+	err = table.Create(st.ctx, st.id, made)
 	return res, err
 }
 

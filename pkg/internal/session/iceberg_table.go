@@ -100,7 +100,7 @@ func (st *statement) alterIcebergTable(node *ast.Alter, table *account.Object) (
 	switch action := node.Action.(type) {
 	case *ast.RenameTo:
 		if st.catalog.Link(table.Parent) != nil {
-			return st.renameLinked(table, action.Name)
+			return st.renameLinked(node, table, action.Name)
 		}
 	case *ast.Command:
 		if action.Verb == ast.Refresh {
@@ -126,6 +126,7 @@ func (st *statement) refreshIcebergTable(table *account.Object, command *ast.Com
 			return nil, err
 		}
 	}
+	st.settle(table)
 	if err := st.manager.Lakehouse.Refresh(st.ctx, table.ID, path, st.id); err != nil {
 		return nil, err
 	}

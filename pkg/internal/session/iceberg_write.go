@@ -94,6 +94,7 @@ func (st *statement) catchUp(object *account.Object) error {
 	} else if _, err := table.Dialect(); err != nil {
 		return err
 	}
+	st.settle(object)
 	return st.manager.Lakehouse.Refresh(st.ctx, object.ID, "", "")
 }
 
@@ -311,7 +312,7 @@ func (st *statement) storeRows(runner engine.Runner, script *duckdb.FileScript, 
 }
 
 func (st *statement) icebergSink(object *account.Object, table *lakehouse.Table) (*iceberg.Sink, func(), error) {
-	sink, free, err := table.Sink(st.fileBytes(object, table))
+	sink, free, err := table.Sink(st.ctx, st.fileBytes(object, table))
 	if layout, _ := st.catalog.Option(object, pathLayout); err == nil {
 		sink.Hierarchical = layout == "HIERARCHICAL"
 	}

@@ -5,11 +5,8 @@ package session
 
 import (
 	"cmp"
-	"context"
 	"fmt"
-	"strings"
 
-	"github.com/firn-sql/firn/connectors/catalog"
 	"github.com/firn-sql/firn/pkg/internal/account"
 	"github.com/firn-sql/firn/pkg/internal/draft"
 	"github.com/firn-sql/firn/pkg/internal/lakehouse"
@@ -35,26 +32,39 @@ func (st *statement) reachesCatalog() bool {
 	return false
 }
 
-// holdLink returns a linked database's catalog, and keeps discovery waiting until the statement ends.
-func (st *statement) holdLink(link *account.Object) (catalog.Catalog, error) {
+// holdLink keeps a linked database's discovery waiting until the statement ends.
+func (st *statement) holdLink(link *account.Object) error {
 	release, err := st.manager.Lakehouse.HoldLink(st.ctx, link.ID)
-	if err != nil {
-		return nil, err
+	if err == nil {
+		st.onEnd(release)
+		st.refresh()
 	}
-	st.onEnd(release)
-	st.refresh()
-	integration := st.catalog.Live(link.Spec.(*account.CatalogLink).Integration)
-	if integration == nil {
-		return nil, sqlerr.CatalogAccess.New("The catalog integration of the database has been dropped.")
-	}
-	return st.manager.Lakehouse.Catalog(integration)
+	return err
 }
 
-func namespaceOf(link, schema *account.Object) catalog.Namespace {
-	if delimiter := link.Spec.(*account.CatalogLink).Delimiter; delimiter != "" {
-		return strings.Split(schema.Name, delimiter)
+// settle lets an interrupted statement that claims an object end first, if it can. If it cannot, it takes no step that undoes a later one.
+func (st *statement) settle(object *account.Object) {
+	if st.catalog.Claimed(object) {
+		_ = st.manager.Intents.Settle(st.ctx, func(intent *account.Intent) bool { return intent.Claims(object) })
+		st.refresh()
 	}
-	return catalog.Namespace{schema.Name}
+}
+
+// holdLinked is holdLink for a statement on one object. It looks that up again, since the name may mean another after the wait.
+func (st *statement) holdLinked(object *account.Object, kind ast.ObjectKind, name ast.Name) (*account.Object, error) {
+	link := st.catalog.Link(object.Parent)
+	if err := cmp.Or(checkWritable(object), st.checkUnlinked(object.Parent)); err != nil {
+		return nil, err
+	}
+	st.settle(object)
+	if err := st.holdLink(link); err != nil {
+		return nil, err
+	}
+	object, err := st.target(kind, name, nil)
+	if err == nil && (st.catalog.Link(object.Parent) == nil || st.catalog.Link(object.Parent).ID != link.ID) {
+		return nil, errNoSuchObject()
+	}
+	return object, err
 }
 
 // linkedName returns what an object that a statement names is, or is to be, called in a linked container.
@@ -83,63 +93,36 @@ func (st *statement) placeLinked(node *ast.CreateTable, object, link *account.Ob
 	}
 	object.Name = st.linkedName(object.Parent, object.Kind, node.Name, object.Name)
 	object.Spec = &account.IcebergTable{
-		Integration: settings.Integration, Volume: settings.Volume, Namespace: namespaceOf(link, schema), Name: object.Name,
+		Integration: settings.Integration, Volume: settings.Volume, Namespace: lakehouse.NamespaceOf(link, schema), Name: object.Name,
 		BaseLocation: values.Text("BASE_LOCATION"), AutoRefresh: !values.Has("AUTO_REFRESH") || values.Bool("AUTO_REFRESH"), Linked: true,
 	}
 	return nil
 }
 
-// vacateLinked drops, from the catalog and then from the account, the object that a CREATE OR REPLACE takes the place of.
-func (st *statement) vacateLinked(node *ast.CreateTable, object, link *account.Object, purge bool) error {
-	client, err := st.holdLink(link)
-	if old := st.catalog.Rival(object); err == nil && old != nil && node.OrReplace {
-		return st.dropLinked(client, link, old, purge, false)
+// createLinkedTable creates a draft in a linked database's catalog. source is the table that LIKE names, if any.
+func (st *statement) createLinkedTable(node *ast.CreateTable, object, source, link *account.Object, table *lakehouse.Table, made lakehouse.NewTable,
+) (*result.Result, error) {
+	if err := st.holdLink(link); err != nil {
+		return nil, err
+	} else if st.catalog.Live(object.Parent) == nil {
+		return nil, errNoSuchObject()
+	} else if res, err := st.checkName(&node.Header, object); res != nil || err != nil {
+		return res, err
 	}
-	return err
-}
-
-// dropLinked drops a table or a schema. The catalog refuses a namespace that has tables, unless cascade drops them first.
-func (st *statement) dropLinked(client catalog.Catalog, link, object *account.Object, purge, cascade bool) (err error) {
-	ctx := context.WithoutCancel(st.ctx)
-	if spec, ok := object.Spec.(*account.IcebergTable); ok {
-		always, _ := st.catalog.Option(object, "PURGE_ON_DROP_TABLE")
-		if volume := st.catalog.Live(spec.Volume); (purge || always == "true") && spec.Volume != 0 && !volume.Spec.(*account.ExternalVolume).AllowWrites {
-			return sqlerr.NotPermitted.New("Table %s cannot be purged, because external volume %s has ALLOW_WRITES = FALSE.",
-				account.Spell(object.Name), account.Spell(volume.Name))
-		}
-		err = client.Drop(ctx, catalog.Name{Namespace: spec.Namespace, Table: spec.Name}, purge || always == "true")
-	} else {
-		for _, table := range st.catalog.List(object.ID, account.IcebergTableKind, 0) {
-			if cascade && err == nil {
-				err = st.dropLinked(client, link, table, purge, false)
-			}
-		}
-		if err == nil {
-			err = client.DropNamespace(ctx, namespaceOf(link, object))
-		}
-	}
-	if err != nil && !sqlerr.RemoteTableNotFound.Is(err) {
-		return err
-	}
+	made.Replaces = st.catalog.Rival(object)
+	made.GrantsOf = grantsModel(&node.Header, made.Replaces, source)
 	defer st.refresh()
-	return st.manager.Account.Update(ctx, func(tx *account.Tx) error {
-		if latest := tx.Get(object.ID); latest != nil {
-			tx.Purge(latest)
-		}
-		return nil
-	})
-}
-
-// dropFromCatalog runs DROP on a table or a schema of a linked database.
-func (st *statement) dropFromCatalog(node *ast.Drop, object *account.Object) (*result.Result, error) {
-	link, wasCurrent := st.catalog.Link(object.Parent), st.isCurrent(object)
-	if err := cmp.Or(checkWritable(object), st.checkUnlinked(object.Parent)); err != nil {
+	if err := table.Create(st.ctx, st.id, made); err != nil {
 		return nil, err
 	}
-	client, err := st.holdLink(link)
-	if err == nil {
-		err = st.dropLinked(client, link, object, node.Purge, node.Cascade)
-	}
+	return created(object), nil
+}
+
+// dropFromCatalog runs DROP on a table or a schema of a linked database, after holdLinked.
+func (st *statement) dropFromCatalog(node *ast.Drop, object *account.Object) (*result.Result, error) {
+	wasCurrent := st.isCurrent(object)
+	err := st.manager.Lakehouse.Drop(st.ctx, st.id, st.catalog.Link(object.Parent), object, node.Purge, node.Cascade)
+	st.refresh()
 	if err != nil {
 		return nil, err
 	} else if wasCurrent {
@@ -155,36 +138,36 @@ func (st *statement) createLinkedSchema(node *ast.Create, schema, link *account.
 	} else if err := st.configureNew(schema, node.Options); err != nil {
 		return nil, err
 	}
-	client, err := st.holdLink(link)
-	if err != nil {
+	schema.Name = st.linkedName(schema.Parent, schema.Kind, node.Name, schema.Name)
+	st.settle(cmp.Or(st.catalog.Rival(schema), schema))
+	if err := st.holdLink(link); err != nil {
 		return nil, err
 	}
-	schema.Name = st.linkedName(schema.Parent, schema.Kind, node.Name, schema.Name)
 	if res, err := st.checkName(&node.Header, schema); res != nil || err != nil {
 		return res, err
 	}
-	namespace := namespaceOf(link, schema)
-	if !lakehouse.Admits(link, namespace) {
+	if namespace := lakehouse.NamespaceOf(link, schema); !lakehouse.Admits(link, namespace) {
 		return nil, sqlerr.NotPermitted.New("The ALLOWED_NAMESPACES or BLOCKED_NAMESPACES of the database rule out namespace '%s'.", namespace)
 	}
-	err = client.CreateNamespace(context.WithoutCancel(st.ctx), namespace)
-	existed := node.IfNotExists && sqlerr.AlreadyExists.Is(err)
-	if err != nil && !existed {
+	existed, err := st.manager.Lakehouse.CreateSchema(st.ctx, st.id, link, schema, node.IfNotExists)
+	if st.refresh(); err != nil {
 		return nil, err
-	}
-	res, err := st.createObject(&node.Header, schema, nil)
-	if created := st.catalog.Get(schema.ID); err == nil && existed {
+	} else if existed {
 		return result.Status(result.DDL, fmt.Sprintf("%s already exists, statement succeeded.", schema.Name)), nil
-	} else if err == nil && created != nil {
-		st.enter(created)
+	} else if stored := st.catalog.Get(schema.ID); stored != nil {
+		st.enter(stored)
 	}
-	return res, err
+	return created(schema), nil
 }
 
 var errCrossesLink = sqlerr.InvalidStatement.New("A table cannot be moved into or out of a catalog-linked database.")
 
 // renameLinked renames a table in its catalog.
-func (st *statement) renameLinked(object *account.Object, to ast.Name) (res *result.Result, err error) {
+func (st *statement) renameLinked(node *ast.Alter, object *account.Object, to ast.Name) (*result.Result, error) {
+	object, err := st.holdLinked(object, node.Kind, node.Name)
+	if res, err := checkAlterable(object, err, node.IfExists); res != nil || err != nil {
+		return res, err
+	}
 	link := st.catalog.Link(object.Parent)
 	parent, name, err := st.place(object.Kind, to)
 	if err != nil {
@@ -192,22 +175,10 @@ func (st *statement) renameLinked(object *account.Object, to ast.Name) (res *res
 	} else if st.catalog.Link(parent) != link {
 		return nil, errCrossesLink
 	}
-	table, err := st.manager.Lakehouse.Table(st.catalog, object)
-	if err != nil {
+	name = st.linkedName(parent, object.Kind, to, name)
+	defer st.refresh()
+	if err := st.manager.Lakehouse.Rename(st.ctx, st.id, link, object, st.catalog.Get(parent), name); err != nil {
 		return nil, err
 	}
-	remote := catalog.Name{Namespace: namespaceOf(link, st.catalog.Get(parent)), Table: st.linkedName(parent, object.Kind, to, name)}
-	if _, err := st.holdLink(link); err != nil {
-		return nil, err
-	}
-	err = table.Rename(st.ctx, remote, func() (err error) {
-		res, err = st.edit(object, func(_ *account.Tx, edited *account.Object) error {
-			spec := *edited.Spec.(*account.IcebergTable)
-			spec.Namespace, spec.Name = remote.Namespace, remote.Table
-			edited.Parent, edited.Name, edited.Spec = parent, remote.Table, &spec
-			return nil
-		})
-		return err
-	})
-	return res, err
+	return executed(result.DDL), nil
 }

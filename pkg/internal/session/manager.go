@@ -11,9 +11,11 @@ import (
 	"sync"
 	"time"
 
+	"github.com/firn-sql/firn/connectors/turn"
 	"github.com/firn-sql/firn/pkg/internal/account"
 	"github.com/firn-sql/firn/pkg/internal/engine"
 	"github.com/firn-sql/firn/pkg/internal/history"
+	"github.com/firn-sql/firn/pkg/internal/intent"
 	"github.com/firn-sql/firn/pkg/internal/lakehouse"
 	"github.com/firn-sql/firn/pkg/internal/login"
 	"github.com/firn-sql/firn/pkg/internal/param"
@@ -29,6 +31,7 @@ type Config struct {
 	Engine    *engine.Engine
 	Results   *result.Store
 	Lakehouse *lakehouse.House
+	Intents   *intent.Journal
 	Stages    *stage.Store
 	Log       *slog.Logger
 	// Strict refuses what Firn otherwise accepts beyond Snowflake.
@@ -54,6 +57,7 @@ type Manager struct {
 	history      history.Log
 	logins       login.Checker
 	transactions *txn.Manager
+	changeFiles  intent.Action[stageChange]
 
 	stop       context.CancelFunc
 	background sync.WaitGroup
@@ -70,6 +74,7 @@ func NewManager(ctx context.Context, config Config) (*Manager, error) {
 	}
 	// Starting from the clock keeps session ids distinct across restarts.
 	m := &Manager{Config: config, sessions: map[int64]*Session{}, lastID: time.Now().UnixMilli()}
+	m.changeFiles = intent.Define(m.Intents, "change files", m.applyStageChange)
 	if err := m.openTables(ctx); err != nil {
 		return nil, err
 	}
@@ -98,6 +103,8 @@ func (m *Manager) purgeExpired(ctx context.Context) {
 func (m *Manager) Open(ctx context.Context, login wire.Login) (s *Session, err error) {
 	user, who, err := m.identify(login)
 	if err == nil {
+		// A token comes with no name.
+		login.User = user
 		s, err = m.open(ctx, login, user, who)
 	}
 	if m.Observer != nil {
@@ -126,8 +133,9 @@ func (m *Manager) open(ctx context.Context, login wire.Login, user string, who p
 	s := &Session{
 		manager: m, user: user, principal: who, client: strings.TrimSpace(login.Client + " " + login.ClientVersion),
 		account: cmp.Or(strings.ToUpper(login.Account), m.Account.Catalog().Self().Name),
-		turn:    make(chan struct{}, 1),
-		state:   state{parameters: parameters, variables: loginVariables(login.Parameters)},
+		turn:    turn.New(),
+		known:   new(history.Known), access: &result.Access{Token: who.token},
+		state: state{parameters: parameters, variables: loginVariables(login.Parameters)},
 	}
 	if err := s.useLoginContext(ctx, login); err != nil {
 		return nil, err

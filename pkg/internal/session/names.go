@@ -125,6 +125,9 @@ func (sc scope) searchPath() [][]string {
 
 // find returns the object that the statement names, which may be of any kind in kind's namespace.
 func (st *statement) find(kind *account.Kind, name ast.Name) (*account.Object, error) {
+	if kind == account.UserKind && name.IsZero() {
+		return st.ownUser()
+	}
 	parts, err := st.nameOrCurrent(kind, name)
 	if err != nil {
 		return nil, err

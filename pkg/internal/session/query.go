@@ -35,7 +35,7 @@ func (st *statement) query(node *ast.Query) (*result.Result, error) {
 func (st *statement) binderContext() binder.Context {
 	return binder.Context{
 		Catalog: st.scope(), Env: st.env, Evaluate: st.evaluate, Bind: st.bind, Variable: st.variable, Pipe: st.pipeInput,
-		Strict: st.manager.Strict,
+		Strict: st.manager.Strict, Secret: st.learnSecret,
 	}
 }
 

@@ -61,11 +61,10 @@ func (st *statement) storedResult(which value.Value) (*result.Result, error) {
 	if err != nil || id == st.id {
 		return nil, sqlerr.StatementNotFound.New("Statement %s not found", cmp.Or(id, "NULL"))
 	}
-	res, err := query.Wait(st.ctx)
-	if err != nil && st.ctx.Err() == nil {
+	if _, err := query.Wait(st.ctx); err != nil && st.ctx.Err() == nil {
 		return nil, sqlerr.NoResult.New("Query %s has no result because it failed: %s", id, sqlerr.From(err).Error())
 	}
-	return res, err
+	return query.Read(st.ctx, st.session.access)
 }
 
 func resultScan(sc scope, args []binder.Argument) (*plan.Table, error) {

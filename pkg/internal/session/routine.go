@@ -93,14 +93,18 @@ func (st *statement) pickOverload(overloads []*account.Object, signature *ast.Si
 // bindable returns a routine as the binder sees it.
 func (st *statement) bindable(object *account.Object) *binder.Routine {
 	spec := metadata.RoutineOf(object)
+	secrets := object.RoutineSecrets()
+	st.learnVariables(secrets)
 	routine := &binder.Routine{
 		Name: object.Name, Columns: spec.Columns, Body: spec.Body, Strict: spec.Is(metadata.Strict), Catalog: st.scopeOf(object),
+		HoldsSecret: len(secrets.Literals) > 0,
 	}
 	if spec.Returns != nil {
 		routine.Returns = *spec.Returns
 	}
 	for _, param := range spec.Params {
-		routine.Params = append(routine.Params, binder.RoutineParam{Name: param.Name, Type: param.Type, Default: param.Default})
+		secret := secrets.Names[param.Name] || routine.HoldsSecret && param.Type.Kind == types.Varchar
+		routine.Params = append(routine.Params, binder.RoutineParam{Name: param.Name, Type: param.Type, Default: param.Default, Secret: secret})
 	}
 	return routine
 }

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/firn-sql/firn/pkg/internal/account"
+	"github.com/firn-sql/firn/pkg/internal/history"
 	"github.com/firn-sql/firn/pkg/internal/metadata"
 	"github.com/firn-sql/firn/pkg/internal/result"
 	"github.com/firn-sql/firn/pkg/internal/script"
@@ -111,7 +112,13 @@ func (st *statement) runProcedure(procedure metadata.Routine, variables script.B
 	if err != nil {
 		return returned, err
 	}
-	host := scriptHost{st, st.owner}
+	host := scriptHost{st, st.owner, st.private}
+	if own := procedure.RoutineSecrets().Literals; len(own) > 0 {
+		host.private = &history.Known{Outer: st.knownSecrets()}
+		for _, literal := range own {
+			host.private.Learn(st.id, literal.Value)
+		}
+	}
 	if procedure.Rights() == "OWNER" {
 		host.owner = procedure.Object
 		// CREATE DATABASE and CREATE SCHEMA make their object current, which must not reach the caller.

@@ -49,5 +49,5 @@ func routineRow(_ *statement, object *account.Object, row show.Row) error {
 var routineProperties = show.Columns("property, value")
 
 func (st *statement) describeRoutine(_ *ast.Describe, object *account.Object) (*result.Result, error) {
-	return tabulate(result.Describe, routineProperties, metadata.RoutineOf(object).Properties()), nil
+	return tabulate(result.Describe, routineProperties, metadata.RoutineOf(object.Masked()).Properties()), nil
 }

@@ -7,8 +7,11 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"github.com/firn-sql/firn/connectors/turn"
 	"github.com/firn-sql/firn/pkg/internal/account"
+	"github.com/firn-sql/firn/pkg/internal/history"
 	"github.com/firn-sql/firn/pkg/internal/param"
+	"github.com/firn-sql/firn/pkg/internal/result"
 	"github.com/firn-sql/firn/pkg/internal/wire"
 	"github.com/firn-sql/firn/sql/value"
 )
@@ -21,13 +24,17 @@ type Session struct {
 	user, account, client string
 	principal             principal
 
+	// known is the values that the session has used as secrets.
+	known  *history.Known
+	access *result.Access
+
 	closed         atomic.Bool
 	hasTemporaries atomic.Bool
 	resolved       atomic.Pointer[resolved]
 
 	transactions transactionScope
 	// turn is held by the statement that is beginning, changing or ending a transaction.
-	turn            chan struct{}
+	turn            turn.Turn
 	lastTransaction atomic.Int64
 
 	mu    sync.Mutex
@@ -66,7 +73,7 @@ func (s *Session) State() wire.State {
 	now = now.existing(catalog)
 	return wire.State{
 		Database: now.database, Schema: now.schema, Warehouse: now.warehouse, Role: now.role,
-		Parameters: params.forClient, Settings: params.settings,
+		Parameters: params.forClient, Settings: params.settings, Known: s.known, Access: s.access,
 	}
 }
 
@@ -107,6 +114,10 @@ func (s *Session) Close() error {
 	delete(s.manager.sessions, s.id)
 	s.manager.mu.Unlock()
 	s.abandon(&s.transactions)
+	if !s.known.IsEmpty() {
+		s.manager.history.Scrub(s.id)
+		s.manager.Results.Scrub(s.id)
+	}
 	if !s.hasTemporaries.Load() {
 		return nil
 	}

@@ -89,7 +89,7 @@ func (st *statement) describeRelation(node *ast.Describe, relation *account.Obje
 	if _, err := st.options("DESCRIBE").Create(describeOptions, node.Options); err != nil {
 		return nil, err
 	}
-	return tabulate(result.Describe, metadata.DescribeColumns, metadata.Describe(st.catalog, relation.Definition())), nil
+	return tabulate(result.Describe, metadata.DescribeColumns, metadata.Describe(st.catalog, relation.Masked().Definition())), nil
 }
 
 // countRows sets the cell "rows" for each native table among objects, to its committed rows.

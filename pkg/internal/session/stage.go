@@ -101,6 +101,7 @@ func (st *statement) setStageOptions(object *account.Object, options ast.Options
 	if err != nil {
 		return err
 	}
+	endpoint := spec.Endpoint
 	for name, field := range map[string]*string{"COMMENT": &object.Comment, "URL": &spec.URL, "ENDPOINT": &spec.Endpoint} {
 		if values.Has(name) {
 			*field = values.Text(name)
@@ -112,10 +113,14 @@ func (st *statement) setStageOptions(object *account.Object, options ast.Options
 	if err := st.setStageAccess(&spec, integration, values); err != nil || spec.URL == "" {
 		return err
 	}
+	if spec.Endpoint != endpoint && !values.Has("CREDENTIALS") && integration == nil && (spec.KeyID != "" || spec.Integration != 0) {
+		// Or whoever may alter the stage could have its keys sign for a server of their own.
+		return sqlerr.InvalidOption.New("A new ENDPOINT needs its own CREDENTIALS.")
+	}
 	if strings.Contains(spec.Endpoint, ":") {
 		err = st.extension("an ENDPOINT with a scheme or a port")
 	}
-	_, unreachable := st.externalLocation(&spec)
+	_, unreachable := st.manager.externalLocation(st.catalog, &spec)
 	return cmp.Or(err, unreachable)
 }
 

@@ -122,11 +122,11 @@ func (st *statement) removeFiles(node *ast.RemoveFiles) (*result.Result, error) 
 	if err != nil {
 		return nil, err
 	}
+	if err := st.changeFiles(at, stage.Batch{Removes: files}, "", false); err != nil {
+		return nil, err
+	}
 	rows := make([]show.Row, len(files))
 	for i, file := range files {
-		if err := at.Remove(st.ctx, file.Path); err != nil {
-			return nil, err
-		}
 		rows[i] = show.Row{"name": at.Name(file)}
 	}
 	return tabulate(result.Remove, removeColumns, rows), nil

@@ -16,7 +16,8 @@ import (
 // staged is a location, with the definition of the stage that it is in. That of a user's or a table's is empty.
 type staged struct {
 	stage.Location
-	spec *account.Stage
+	spec   *account.Stage
+	origin origin
 }
 
 // locate resolves @stage/path.
@@ -25,19 +26,19 @@ func (sc scope) locate(text string) (at staged, err error) {
 		return at, sqlerr.InvalidStatement.New("missing stage name in URL: %s", text)
 	}
 	name, path := stage.SplitLocation(text)
-	stages := sc.st.manager.Stages
-	at.spec = &account.Stage{}
 	kind, bare := account.StageKind, name
 	if i := tableMark(name); i >= 0 {
 		kind, bare = account.TableKind, name[:i]+name[i+1:]
 	}
 	if name == "~" {
-		at.Area = stages.OfUser(sc.st.session.user)
+		at = sc.st.manager.stageOfUser(sc.st.session.user)
 	} else if at, err = sc.locateObject(kind, bare); err != nil {
 		return at, err
 	}
-	at.Location, err = at.Under(path)
-	return at, err
+	if at.Location, err = at.Under(path); err != nil {
+		return at, err
+	}
+	return at, sc.st.settleFiles(at.Location)
 }
 
 // tableMark returns the place of the % that starts the last part of a table stage's name, or -1.
@@ -60,12 +61,16 @@ func (sc scope) locateObject(kind *account.Kind, name string) (staged, error) {
 	if err != nil {
 		return staged{}, err
 	}
-	return sc.st.stageOf(object)
+	return sc.st.manager.stageOf(sc.st.catalog, object)
+}
+
+func (m *Manager) stageOfUser(user string) staged {
+	return staged{stage.Location{Area: m.Stages.OfUser(user)}, &account.Stage{}, origin{User: user}}
 }
 
 // stageOf returns all of a named stage, or of a table's.
-func (st *statement) stageOf(object *account.Object) (at staged, err error) {
-	at.Area = st.manager.Stages.Of(int64(object.ID))
+func (m *Manager) stageOf(catalog *account.Catalog, object *account.Object) (at staged, err error) {
+	at.Area = m.Stages.Of(int64(object.ID))
 	switch spec, isStage := object.Spec.(*account.Stage); {
 	case object.Kind == account.ViewKind:
 		return at, notFound(account.StageKind, "%"+object.Name)
@@ -74,12 +79,15 @@ func (st *statement) stageOf(object *account.Object) (at staged, err error) {
 	case spec.URL == "":
 		at.spec, at.Label = spec, strings.ToLower(object.Name)+"/"
 	default:
-		return st.externalLocation(spec)
+		at, err = m.externalLocation(catalog, spec)
 	}
-	return at, nil
+	if !object.IsTemporary() {
+		at.origin = origin{Object: object.ID}
+	}
+	return at, err
 }
 
-func (st *statement) externalLocation(spec *account.Stage) (staged, error) {
+func (m *Manager) externalLocation(catalog *account.Catalog, spec *account.Stage) (staged, error) {
 	root, err := external.ParseStageURL(spec.URL)
 	if err != nil {
 		return staged{}, err
@@ -87,9 +95,11 @@ func (st *statement) externalLocation(spec *account.Stage) (staged, error) {
 	scheme, _, _ := strings.Cut(spec.URL, ":")
 	bucket := stage.Bucket{Name: root.Bucket, Permits: func(storage.Location) bool { return true }}
 	as := cloud.Principal{AccessKeyID: spec.KeyID, SecretAccessKey: spec.SecretKey, SessionToken: spec.Token}
-	switch integration := st.catalog.Live(spec.Integration); {
+	var from origin
+	switch integration := catalog.Live(spec.Integration); {
 	case integration != nil:
 		access := integration.Spec.(*account.StorageIntegration)
+		from = origin{URL: spec.URL, Integration: integration.ID}
 		as = cloud.Principal{RoleARN: access.Role, ExternalID: access.ExternalID}
 		bucket.Permits = func(at storage.Location) bool { return external.Permits(access, at) }
 		if !access.Enabled {
@@ -103,8 +113,8 @@ func (st *statement) externalLocation(spec *account.Stage) (staged, error) {
 		// With no principal the server's own identity would be used, which is not every user's to lend.
 		return staged{}, sqlerr.Unsupported(sqlerr.Pos{}, "an S3 location with neither STORAGE_INTEGRATION nor CREDENTIALS")
 	}
-	bucket.Browser, err = st.manager.Lakehouse.Browse(strings.ToUpper(scheme), spec.Endpoint, as)
-	return staged{stage.Location{Area: bucket, Path: root.Key, Label: scheme + "://" + root.Bucket + "/"}, spec}, err
+	bucket.Browser, err = m.Lakehouse.Browse(strings.ToUpper(scheme), spec.Endpoint, as)
+	return staged{stage.Location{Area: bucket, Path: root.Key, Label: scheme + "://" + root.Bucket + "/"}, spec, from}, err
 }
 
 // locateExpr is locate for a statement's own location.

@@ -3,6 +3,7 @@ package session
 import (
 	"context"
 	"fmt"
+	"log/slog"
 	"reflect"
 	"regexp"
 	"runtime/debug"
@@ -13,6 +14,7 @@ import (
 	"github.com/firn-sql/firn/pkg/internal/account"
 	"github.com/firn-sql/firn/pkg/internal/history"
 	"github.com/firn-sql/firn/pkg/internal/param"
+	"github.com/firn-sql/firn/pkg/internal/querylog"
 	"github.com/firn-sql/firn/pkg/internal/result"
 	"github.com/firn-sql/firn/pkg/internal/wire"
 	"github.com/firn-sql/firn/sql/ast"
@@ -65,6 +67,8 @@ type statement struct {
 	depth int
 	// owner is the procedure with whose owner's rights the statement runs, if any.
 	owner *account.Object
+	// private, if set, stands in for the session's known secrets, inside a procedure that holds a secret.
+	private *history.Known
 	// outputs is what a CALL gave to the variables that were passed to OUT parameters.
 	outputs wire.Binds
 	// piped is the results of the statements before this one in a ->> chain.
@@ -118,7 +122,7 @@ func (st *statement) child(text string, node ast.Statement, binds ...wire.Binds)
 	return &statement{
 		ctx: st.ctx, manager: st.manager, session: st.session, text: text, node: node,
 		binds: binds, describeOnly: st.describeOnly, overrides: st.overrides,
-		depth: st.depth + 1, transactions: st.transactions, owner: st.owner,
+		depth: st.depth + 1, transactions: st.transactions, owner: st.owner, private: st.private,
 	}
 }
 
@@ -128,7 +132,8 @@ func (st *statement) executeAsQuery() (*result.Result, error) {
 		return nil, sqlerr.InvalidArgument.New("Statements are nested more than %d deep.", maxDepth)
 	}
 	query, ctx := st.manager.Results.Begin(st.ctx, result.Origin{
-		User: st.session.user, Session: st.session.id, SQL: history.Redact(st.text), Settings: st.session.State().Settings,
+		User: st.session.user, Session: st.session.id, SQL: history.Redact(st.text), Known: st.knownSecrets(), Access: st.session.access,
+		Settings: st.session.State().Settings,
 	})
 	st.id, st.ctx = query.ID, ctx
 	res, err := st.execute()
@@ -154,22 +159,28 @@ func (s *Session) RunScript(ctx context.Context, script string) error {
 // execute parses the statement, unless it has its node, and runs it. A panic fails it alone.
 func (st *statement) execute() (res *result.Result, err error) {
 	st.start()
+	st.learnSecrets(nil)
 	st.recordStart()
 	defer func() {
 		if cause := recover(); cause != nil {
-			st.manager.Log.Error("a statement panicked", "query_id", st.id, "cause", cause, "stack", string(debug.Stack()))
+			st.log().Error("a statement panicked", "cause", cause, "stack", string(debug.Stack()))
 			res, err = nil, sqlerr.Internal.New("SQL execution internal error: a fault in Firn ended query %s. The server's log has the details.", st.id)
 		}
 		err = st.iceberg.blame(err)
 		st.cleanUp()
-		if err != nil {
-			err = history.RedactError(sqlerr.From(err), st.text)
-		}
+		err = st.redacted(err)
 		st.recordEnd(res, err)
 	}()
 	if st.node == nil {
 		if st.node, err = parser.Parse(st.text); err != nil {
 			return nil, err
+		}
+	}
+	switch st.node.(type) {
+	case *ast.CreateRoutine, *ast.CreateTable, *ast.Alter:
+		// The binder tells of the secrets in other statements' calls.
+		if routines := st.catalog.SecretParams(st.text); routines != nil {
+			st.learnSecrets(routines)
 		}
 	}
 	if st.params.Bool(ignoreQuotedCase) {
@@ -195,6 +206,8 @@ func (st *statement) start() {
 		Stopped: func() error { return context.Cause(st.ctx) },
 	}
 }
+
+func (st *statement) log() *slog.Logger { return querylog.In(st.ctx, st.manager.Log) }
 
 func (st *statement) cleanUp() {
 	for _, cleanup := range slices.Backward(st.cleanups) {

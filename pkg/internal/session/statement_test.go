@@ -10,6 +10,7 @@ import (
 
 	"github.com/firn-sql/firn/pkg/internal/account"
 	"github.com/firn-sql/firn/pkg/internal/engine"
+	"github.com/firn-sql/firn/pkg/internal/intent"
 	"github.com/firn-sql/firn/pkg/internal/result"
 	"github.com/firn-sql/firn/pkg/internal/show"
 	"github.com/firn-sql/firn/pkg/internal/stage"
@@ -32,7 +33,9 @@ func openSession(t *testing.T, log *slog.Logger) *Session {
 	results := result.NewStore(result.StoreConfig{Dir: t.TempDir()})
 	stages, err := stage.OpenStore(t.TempDir())
 	require.NoError(t, err)
-	manager, err := NewManager(t.Context(), Config{Stages: stages, Account: catalog, Engine: database, Results: results, Log: log})
+	intents, err := intent.Open(intent.Config{Account: catalog, Dir: t.TempDir(), Log: log})
+	require.NoError(t, err)
+	manager, err := NewManager(t.Context(), Config{Intents: intents, Stages: stages, Account: catalog, Engine: database, Results: results, Log: log})
 	require.NoError(t, err)
 	t.Cleanup(func() {
 		assert.NoError(t, manager.Close())

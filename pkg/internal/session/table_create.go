@@ -126,7 +126,7 @@ func (st *statement) fill(d *draft.Table, query *plan.Query) (int64, error) {
 			return
 		}
 		if _, err := st.manager.Engine.Exec(context.WithoutCancel(st.ctx), duckdb.DropTable(int64(id))); err != nil {
-			st.manager.Log.Error("freeing a table that was not created", "error", err)
+			st.log().Error("freeing a table that was not created", "error", err)
 		}
 	})
 	if _, err := st.manager.Engine.Exec(st.ctx, duckdb.CreateTable(int64(id), d.Spec.Planned())); err != nil {

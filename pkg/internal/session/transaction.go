@@ -66,16 +66,14 @@ func (sc *transactionScope) currentTxn() *txn.Txn {
 
 // takeTurn waits until no other statement of the session is changing a transaction.
 func (st *statement) takeTurn() (release func(), err error) {
-	select {
-	case st.session.turn <- struct{}{}:
-		if st.session.closed.Load() {
-			<-st.session.turn
-			return nil, sqlerr.Canceled.New("SQL execution canceled: the session has ended")
-		}
-		return func() { <-st.session.turn }, nil
-	case <-st.ctx.Done():
-		return nil, st.ctx.Err()
+	if err := st.session.turn.Take(st.ctx); err != nil {
+		return nil, err
 	}
+	if st.session.closed.Load() {
+		st.session.turn.End()
+		return nil, sqlerr.Canceled.New("SQL execution canceled: the session has ended")
+	}
+	return st.session.turn.End, nil
 }
 
 func (st *statement) begin(node *ast.Begin) (*result.Result, error) {
@@ -150,8 +148,8 @@ func (s *Session) rollBack(scope *transactionScope) bool {
 
 // abandon is rollBack for a scope that is ending, and so cannot give up waiting for the turn.
 func (s *Session) abandon(scope *transactionScope) bool {
-	s.turn <- struct{}{}
-	defer func() { <-s.turn }()
+	s.turn.Await()
+	defer s.turn.End()
 	return s.rollBack(scope)
 }
 

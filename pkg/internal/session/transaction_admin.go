@@ -70,9 +70,7 @@ func (st *statement) showLocks(*ast.Show) ([]show.Row, error) {
 func (st *statement) abortTransaction(args []value.Value) (value.Value, error) {
 	id := args[0].(value.Decimal).String()
 	for _, s := range st.manager.sessionsOf(st.session.user) {
-		select {
-		case s.turn <- struct{}{}:
-		default:
+		if !s.turn.Try() {
 			continue
 		}
 		open := s.transactions.open.Load()
@@ -81,7 +79,7 @@ func (st *statement) abortTransaction(args []value.Value) (value.Value, error) {
 			open.aborted.Store(true)
 			open.Rollback()
 		}
-		<-s.turn
+		s.turn.End()
 		if found {
 			return "Aborted transaction id: " + id, nil
 		}

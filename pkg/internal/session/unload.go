@@ -54,6 +54,8 @@ func (st *statement) unload(node *ast.Unload) (*result.Result, error) {
 	u.Fields = query.Fields
 	files, err := u.Run(st.ctx, func(emit func(*column.Batch) error) error {
 		return st.manager.Engine.Query(st.ctx, compiled, columnTypes(query), emit)
+	}, func(batch stage.Batch, folder string) error {
+		return st.changeFiles(end.staged, batch, folder, u.Overwrite)
 	})
 	if err != nil {
 		return nil, err

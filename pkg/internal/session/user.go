@@ -96,14 +96,6 @@ func (st *statement) createUser(node *ast.Create) (*result.Result, error) {
 		"password, key or token. This session keeps every right; GRANT ROLE ACCOUNTADMIN to a user before it ends.", user.Name)), nil
 }
 
-// alteredUser returns the user that an ALTER USER names, which is the session's own if it names none.
-func (st *statement) alteredUser(node *ast.Alter) (*account.Object, error) {
-	if len(node.Name.Parts) > 0 {
-		return st.find(account.UserKind, node.Name)
-	}
-	return st.ownUser()
-}
-
 func (st *statement) ownUser() (*account.Object, error) {
 	if user := st.catalog.Get(st.session.principal.user); user != nil {
 		return user, nil

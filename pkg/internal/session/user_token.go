@@ -45,13 +45,13 @@ func listedTokens(user *account.Object, now time.Time) []account.AccessToken {
 }
 
 func (st *statement) alterToken(node *ast.Alter, action *ast.AlterToken) (*result.Result, error) {
-	user, err := st.alteredUser(node)
+	user, err := st.find(account.UserKind, node.Name)
 	switch {
 	case node.IfExists && isNotFound(err):
 		return executed(result.DDL), nil
 	case err != nil:
 		return nil, err
-	case st.session.principal.byToken && st.session.principal.user == user.ID:
+	case st.session.principal.token != "" && st.session.principal.user == user.ID:
 		return nil, sqlerr.NotPermitted.New("A session that logged in with a programmatic access token cannot change its own user's tokens.")
 	}
 	values, err := st.options(tokenKind).Create(tokenOptions[action.Verb], action.Options)
@@ -104,6 +104,7 @@ func (st *statement) changeToken(user *account.Object, held *account.Credentials
 		return nil, sqlerr.InvalidArgument.New("User %s already has %d programmatic access tokens, which is the limit.", account.Spell(user.Name), maxTokens)
 	}
 	token.Created, token.CreatedBy, token.Expires = st.started, st.session.user, st.started.AddDate(0, 0, token.Days)
+	st.session.access.SawToken.Store(true)
 	row["token_secret"], token.Hash = login.NewToken()
 	held.Tokens = append(held.Tokens, token)
 	return tabulate(result.Select, show.Columns(columns), []show.Row{row}), nil

@@ -1,12 +1,14 @@
 package session
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
 	"strings"
 	"time"
 
+	"github.com/firn-sql/firn/pkg/internal/history"
 	"github.com/firn-sql/firn/pkg/internal/result"
 	"github.com/firn-sql/firn/pkg/internal/show"
 	"github.com/firn-sql/firn/pkg/internal/wire"
@@ -21,6 +23,8 @@ import (
 type variable struct {
 	plan.Const
 	created, updated time.Time
+	// known is the secrets of the statement that set it, if any did.
+	known *history.Known
 }
 
 // maxVariableSize is the most bytes in a text or binary variable.
@@ -58,7 +62,7 @@ func (st *statement) set(node *ast.Set) (*result.Result, error) {
 			if !existed {
 				v.created = st.started
 			}
-			v.Const, v.updated = values[i], st.started
+			v.Const, v.updated, v.known = values[i], st.started, st.knownSecrets()
 			variables[name.Name] = v
 		}
 		s.variables = variables
@@ -119,7 +123,7 @@ func loginVariables(parameters wire.Parameters) map[string]variable {
 	variables, now := map[string]variable{}, time.Now()
 	for key, v := range parameters {
 		if name, ok := strings.CutPrefix(key, "$"); ok {
-			variables[name] = variable{*functions.Text(fmt.Sprint(v)), now, now}
+			variables[name] = variable{Const: *functions.Text(fmt.Sprint(v)), created: now, updated: now}
 		}
 	}
 	return variables
@@ -145,9 +149,13 @@ func (st *statement) variableRows(*ast.Show) ([]show.Row, error) {
 	var rows []show.Row
 	for _, name := range slices.Sorted(maps.Keys(st.state.variables)) {
 		v := st.state.variables[name]
+		shown := st.textOf(&v.Const)
+		if text, ok := shown.(string); ok {
+			shown = cmp.Or(v.known, st.session.known).MaskValue(text)
+		}
 		rows = append(rows, show.Row{
 			"session_id": st.session.id, "created_on": v.created, "updated_on": v.updated,
-			"name": name, "value": st.textOf(&v.Const), "type": strings.ToLower(show.StorageType(v.Typ)),
+			"name": name, "value": shown, "type": strings.ToLower(show.StorageType(v.Typ)),
 		})
 	}
 	return rows, nil

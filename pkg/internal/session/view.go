@@ -11,6 +11,7 @@ import (
 	"github.com/firn-sql/firn/pkg/internal/show"
 	"github.com/firn-sql/firn/sql/ast"
 	"github.com/firn-sql/firn/sql/binder"
+	"github.com/firn-sql/firn/sql/parser"
 	"github.com/firn-sql/firn/sql/sqlerr"
 )
 
@@ -30,7 +31,7 @@ func init() {
 }
 
 func viewRow(_ *statement, view *account.Object, row show.Row) error {
-	row["text"], row["is_secure"] = view.Spec.(*account.View).Text, view.Options[secureOption] == "true"
+	row["text"], row["is_secure"] = view.Masked().Spec.(*account.View).Text, view.Options[secureOption] == "true"
 	return nil
 }
 
@@ -86,7 +87,11 @@ func (st *statement) viewRelation(object *account.Object, travel *binder.TimeTra
 		return binder.Relation{Table: st.systemView(object)}, nil
 	}
 	spec, inner := object.Spec.(*account.View), st.scopeOf(object)
-	view := &binder.View{Database: inner.database, Schema: inner.schema, Name: object.Name, Query: spec.Query, Catalog: inner}
+	secrets := parser.FindSecrets(spec.Query, object.SecretParams)
+	st.learnVariables(secrets)
+	view := &binder.View{
+		Database: inner.database, Schema: inner.schema, Name: object.Name, Query: spec.Query, Catalog: inner, HoldsSecret: len(secrets.Literals) > 0,
+	}
 	for _, c := range spec.Columns {
 		view.Columns = append(view.Columns, c.Name)
 	}

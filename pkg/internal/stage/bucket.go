@@ -3,6 +3,7 @@ package stage
 import (
 	"context"
 	"io"
+	"os"
 	"slices"
 	"strings"
 
@@ -43,15 +44,19 @@ func (b Bucket) Open(ctx context.Context, file File) (Content, error) {
 }
 
 // Write implements Area.
-func (b Bucket) Write(ctx context.Context, path string, content io.Reader) error {
-	if !b.Permits(b.at(path)) {
-		return sqlerr.StorageAccess.New("Location '%s' is not allowed by the stage's storage integration.", b.at(path))
+func (b Bucket) Write(ctx context.Context, from string, files []NewFile) error {
+	if i := slices.IndexFunc(files, func(file NewFile) bool { return !b.Permits(b.at(file.Path)) }); i >= 0 {
+		return sqlerr.StorageAccess.New("Location '%s' is not allowed by the stage's storage integration.", b.at(files[i].Path))
 	}
-	data, err := io.ReadAll(content)
-	if err != nil {
-		return diskFailure(err)
+	for _, file := range files {
+		data, err := os.ReadFile(file.in(from))
+		if err != nil {
+			return diskFailure(err)
+		} else if err := b.Browser.Write(ctx, b.at(file.Path), data); err != nil {
+			return storage.Failed(ctx, "write file", b.at(file.Path).String(), err)
+		}
 	}
-	return storage.Failed(ctx, "write file", b.at(path).String(), b.Browser.Write(ctx, b.at(path), data))
+	return nil
 }
 
 // Remove implements Area.

@@ -35,8 +35,8 @@ type Area interface {
 	List(ctx context.Context, prefix string) ([]File, error)
 	// Open fails if the file is no longer the one that was listed.
 	Open(ctx context.Context, file File) (Content, error)
-	// Write adds or replaces a file, whole or not at all.
-	Write(ctx context.Context, path string, content io.Reader) error
+	// Write adds or replaces files, each whole or not at all. Their content is in a local folder.
+	Write(ctx context.Context, from string, files []NewFile) error
 	Remove(ctx context.Context, path string) error
 	// ID tells the area from all others.
 	ID() string

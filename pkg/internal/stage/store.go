@@ -1,6 +1,7 @@
 package stage
 
 import (
+	"cmp"
 	"context"
 	"crypto/md5"
 	"crypto/rand"
@@ -61,14 +62,13 @@ func (s *Store) Sweep(exists func(object int64) bool) error {
 	return err
 }
 
-// scratch returns a new file, and the function that deletes it.
-func (s *Store) scratch() (*os.File, func(), error) {
-	file, err := os.CreateTemp(filepath.Join(s.dir, incoming), "")
+// scratch returns a new folder, and the function that deletes it.
+func (s *Store) scratch() (string, func(), error) {
+	dir, err := os.MkdirTemp(filepath.Join(s.dir, incoming), "")
 	if err != nil {
-		return nil, nil, diskFailure(err)
+		return "", nil, diskFailure(err)
 	}
-	// Either may fail for having been done already, and OpenStore clears what remains.
-	return file, func() { _, _ = file.Close(), os.Remove(file.Name()) }, nil
+	return dir, func() { _ = os.RemoveAll(dir) }, nil // OpenStore clears what remains
 }
 
 func hashed(name string) string {
@@ -174,34 +174,47 @@ func errMissing(name string) *sqlerr.Error {
 // maxPath is the longest path, in bytes, as in S3.
 const maxPath = 1024
 
-func (f folder) Write(_ context.Context, path string, content io.Reader) error {
-	return f.write(path, content, true)
+// Write shows no file until it has had room for all.
+func (f folder) Write(_ context.Context, from string, files []NewFile) error {
+	if len(files) == 0 {
+		return nil
+	}
+	scratch, discard, err := f.scratch()
+	if err != nil {
+		return err
+	}
+	defer discard()
+	for _, file := range files {
+		content, err := os.Open(file.in(from))
+		if err != nil {
+			return diskFailure(err)
+		}
+		_, err = f.prepare(file.in(scratch), file.Path, content)
+		if err := cmp.Or(err, content.Close()); err != nil {
+			return err
+		}
+	}
+	for _, file := range files {
+		if err := os.Rename(file.in(scratch), f.place(file.Path)); err != nil {
+			return diskFailure(err)
+		}
+	}
+	return f.sync()
 }
 
 var errTaken = errors.New("another file has that name")
 
 // write fails with errTaken if it may not replace a file, and there is one with other content.
 func (f folder) write(path string, content io.Reader, replace bool) error {
-	if len(path) > maxPath {
-		return sqlerr.InvalidArgument.New("A staged file's path may have at most %d bytes.", maxPath)
-	}
-	stored, discard, err := f.scratch()
+	scratch, discard, err := f.scratch()
 	if err != nil {
 		return err
 	}
 	defer discard()
-	sum := md5.New()
-	size, err := io.Copy(io.MultiWriter(stored, sum), content)
+	prepared := filepath.Join(scratch, "file")
+	file, err := f.prepare(prepared, path, content)
 	if err != nil {
-		return diskFailure(err)
-	}
-	file := File{Path: path, Size: size, MD5: hex.EncodeToString(sum.Sum(nil)), Modified: time.Now().UTC().Truncate(time.Second)}
-	trailer, err := json.Marshal(file)
-	if err == nil {
-		_, err = stored.Write(binary.BigEndian.AppendUint16(trailer, uint16(len(trailer))))
-	}
-	if err := errors.Join(err, stored.Sync(), stored.Close(), os.MkdirAll(filepath.Join(f.dir, f.id), 0o700)); err != nil {
-		return diskFailure(err)
+		return err
 	}
 	if !replace {
 		if rival, taken, err := openStored(f.place(path)); err == nil && taken.MD5 == file.MD5 {
@@ -210,10 +223,36 @@ func (f folder) write(path string, content io.Reader, replace bool) error {
 			return errors.Join(errTaken, rival.Close())
 		}
 	}
-	if err := os.Rename(stored.Name(), f.place(path)); err != nil {
+	if err := os.Rename(prepared, f.place(path)); err != nil {
 		return diskFailure(err)
 	}
 	return f.sync()
+}
+
+// prepare writes a file in its stored form under a local name, so that only a rename is left to do.
+func (f folder) prepare(name, path string, content io.Reader) (file File, err error) {
+	if len(path) > maxPath {
+		return file, sqlerr.InvalidArgument.New("A staged file's path may have at most %d bytes.", maxPath)
+	}
+	stored, err := createPrivate(name)
+	if err != nil {
+		return file, diskFailure(err)
+	}
+	sum := md5.New()
+	size, err := io.Copy(io.MultiWriter(stored, sum), content)
+	if err != nil {
+		return file, diskFailure(errors.Join(err, stored.Close()))
+	}
+	file = File{Path: path, Size: size, MD5: hex.EncodeToString(sum.Sum(nil)), Modified: time.Now().UTC().Truncate(time.Second)}
+	trailer, err := json.Marshal(file)
+	if err == nil {
+		_, err = stored.Write(binary.BigEndian.AppendUint16(trailer, uint16(len(trailer))))
+	}
+	return file, diskFailure(errors.Join(err, stored.Sync(), stored.Close(), os.MkdirAll(filepath.Join(f.dir, f.id), 0o700)))
+}
+
+func createPrivate(name string) (*os.File, error) {
+	return os.OpenFile(name, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
 }
 
 // sync puts the folder's names on disk, and its own.

@@ -23,7 +23,7 @@ func TestALinkGivesOnlyWhatItsStatementDid(t *testing.T) {
 		store.ServeHTTP(reply, request)
 		return reply.Code
 	}
-	require.NoError(t, area.Write(t.Context(), "other/a", strings.NewReader("kept")))
+	require.NoError(t, area.(folder).write("other/a", strings.NewReader("kept"), true))
 	up, down := store.GrantUpload(Location{Area: area, Path: "in"}, true), store.GrantDownload(Location{Area: area, Path: "in/"})
 	elsewhere, err := OpenStore(t.TempDir())
 	require.NoError(t, err)

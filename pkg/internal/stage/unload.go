@@ -37,8 +37,7 @@ type Unloaded struct {
 	Name                  string
 	Rows, Size, PlainSize int64
 
-	path    string
-	scratch string
+	file NewFile
 }
 
 // rowWriter writes the rows of one file.
@@ -52,8 +51,9 @@ type rowWriter interface {
 // unloading is an Unload under way. Files are published only when all are whole.
 type unloading struct {
 	*Unload
-	files    []*Unloaded
-	discards []func()
+	files []*Unloaded
+	// dir has their content.
+	dir string
 
 	// The rest is the last of files, while it is open.
 	rows    rowWriter
@@ -74,18 +74,19 @@ func (c *counter) Write(p []byte) (int, error) {
 	return c.Writer.Write(p)
 }
 
-// Run writes the rows that query emits.
-func (u *Unload) Run(ctx context.Context, query func(emit func(*column.Batch) error) error) ([]*Unloaded, error) {
+// Run writes the rows that query emits to files in a local folder, and has publish apply their batch.
+func (u *Unload) Run(ctx context.Context, query func(emit func(*column.Batch) error) error, publish func(batch Batch, folder string) error) ([]*Unloaded, error) {
 	// Starting a file checks the columns against the format.
 	if _, err := u.newWriter(io.Discard); err != nil {
 		return nil, err
 	}
-	run := &unloading{Unload: u}
-	defer func() {
-		for _, discard := range run.discards {
-			discard()
-		}
-	}()
+	dir, discard, err := u.Store.scratch()
+	if err != nil {
+		return nil, err
+	}
+	defer discard()
+	run := &unloading{Unload: u, dir: dir}
+	defer func() { _ = run.scratch.Close() }() // for a failure, which leaves the last file open
 	if err := query(run.add); err != nil {
 		return nil, diskFailure(err)
 	}
@@ -95,7 +96,14 @@ func (u *Unload) Run(ctx context.Context, query func(emit func(*column.Batch) er
 	if u.Single && len(run.files) > 0 && run.files[0].Size > u.MaxSize {
 		return nil, u.errTooLarge()
 	}
-	return run.files, run.publish(ctx)
+	if err := run.checkFree(ctx); err != nil {
+		return nil, err
+	}
+	var batch Batch
+	for _, file := range run.files {
+		batch.Writes = append(batch.Writes, file.file)
+	}
+	return run.files, publish(batch, dir)
 }
 
 func (u *Unload) errTooLarge() error {
@@ -142,11 +150,11 @@ func (u *unloading) startFile(folder string) error {
 	if err != nil {
 		return err
 	}
-	scratch, discard, err := u.Store.scratch()
+	scratch, err := createPrivate(file.file.in(u.dir))
 	if err != nil {
-		return err
+		return diskFailure(err)
 	}
-	file.scratch, u.files, u.discards = scratch.Name(), append(u.files, file), append(u.discards, discard)
+	u.files = append(u.files, file)
 	u.folder, u.scratch, u.buffer = folder, scratch, bufio.NewWriter(scratch)
 	u.stored = &counter{Writer: u.buffer}
 	u.rows, err = u.newWriter(u.stored)
@@ -173,7 +181,7 @@ func (u *unloading) nextFile(folder string) (*Unloaded, error) {
 		}
 		name += fmt.Sprintf("_0_0_%d%s", len(u.files), u.extension())
 	}
-	return &Unloaded{Name: name, path: base + name}, nil
+	return &Unloaded{Name: name, file: NewFile{Path: base + name, Number: len(u.files)}}, nil
 }
 
 func (u *Unload) extension() string {
@@ -211,28 +219,18 @@ func (u *unloading) endFile() error {
 	return err
 }
 
-func (u *unloading) publish(ctx context.Context) error {
-	if !u.Overwrite && u.QueryID == "" && len(u.files) > 0 {
-		first := u.files[0].path
-		if !u.Single {
-			first = strings.TrimSuffix(first, "0_0_0"+u.extension())
-		}
-		taken, err := u.List(ctx, first)
-		if err != nil {
-			return err
-		}
-		if len(taken) > 0 && (!u.Single || taken[0].Path == first) {
-			return sqlerr.UnloadTargetTaken.New("Files already existing at the unload destination: %s. Use overwrite option to force unloading.", u.Name(taken[0]))
-		}
+// checkFree refuses to mix the files with those of an earlier unload.
+func (u *unloading) checkFree(ctx context.Context) error {
+	if u.Overwrite || u.QueryID != "" || len(u.files) == 0 {
+		return nil
 	}
-	for _, file := range u.files {
-		scratch, err := os.Open(file.scratch)
-		if err != nil {
-			return diskFailure(err)
-		}
-		if err := errors.Join(u.Write(ctx, file.path, scratch), scratch.Close()); err != nil {
-			return err
-		}
+	first := u.files[0].file.Path
+	if !u.Single {
+		first = strings.TrimSuffix(first, "0_0_0"+u.extension())
 	}
-	return nil
+	taken, err := u.List(ctx, first)
+	if err == nil && len(taken) > 0 && (!u.Single || taken[0].Path == first) {
+		return sqlerr.UnloadTargetTaken.New("Files already existing at the unload destination: %s. Use overwrite option to force unloading.", u.Name(taken[0]))
+	}
+	return err
 }

@@ -73,14 +73,14 @@ func (s *Server) apiSession(r *http.Request, login Login) (Session, error) {
 	return s.config.Open(r.Context(), login)
 }
 
-// apiQuery returns the query whose handle is in the request's path.
-func (s *Server) apiQuery(r *http.Request) (*result.Query, error) {
+// apiQuery returns the query whose handle is in the request's path, and who asks for it.
+func (s *Server) apiQuery(r *http.Request) (*result.Query, *result.Access, error) {
 	session, err := s.apiSession(r, Login{})
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	q, err := s.config.Results.Find(mux.Vars(r)["id"], session.User())
-	return q, errors.Join(err, session.Close())
+	return q, session.State().Access, errors.Join(err, session.Close())
 }
 
 func (s *Server) apiSubmit(r *http.Request) (apiReply, error) {
@@ -115,7 +115,7 @@ func (s *Server) apiSubmit(r *http.Request) (apiReply, error) {
 	if r.URL.Query().Get("async") == "true" || !s.hold(r.Context(), q) {
 		return apiInProgress(q), nil
 	}
-	return apiOutcome(r, q), nil
+	return apiOutcome(r, q, session.State().Access), nil
 }
 
 // exactName quotes a name, since the SQL API does not fold case.
@@ -161,18 +161,18 @@ func (s *Server) apiStart(r *http.Request, session Session, sub submission) (*re
 }
 
 func (s *Server) apiStatus(r *http.Request) (apiReply, error) {
-	q, err := s.apiQuery(r)
+	q, reader, err := s.apiQuery(r)
 	switch {
 	case err != nil:
 		return apiReply{}, err
 	case q.Ended().IsZero():
 		return apiInProgress(q), nil
 	}
-	return apiOutcome(r, q), nil
+	return apiOutcome(r, q, reader), nil
 }
 
 func (s *Server) apiCancel(r *http.Request) (apiReply, error) {
-	q, err := s.apiQuery(r)
+	q, _, err := s.apiQuery(r)
 	if err != nil {
 		return apiReply{}, err
 	}
@@ -187,8 +187,8 @@ func apiInProgress(q *result.Query) apiReply {
 }
 
 // apiOutcome answers for a finished query, with the partition that the request names.
-func apiOutcome(r *http.Request, q *result.Query) apiReply {
-	res, err := q.Wait(r.Context())
+func apiOutcome(r *http.Request, q *result.Query, reader *result.Access) apiReply {
+	res, err := q.Read(r.Context(), reader)
 	if err != nil {
 		return apiFailure(err, q.ID)
 	}

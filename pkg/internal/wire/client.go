@@ -6,6 +6,8 @@ import (
 	"sync"
 	"sync/atomic"
 	"time"
+
+	"github.com/firn-sql/firn/pkg/internal/result"
 )
 
 // client is a session and what the protocol keeps beside it.
@@ -18,6 +20,7 @@ type client struct {
 	// loginParameters is what the login's reply said. parametersMoved is whether any reply has said otherwise.
 	loginParameters Parameters
 	parametersMoved atomic.Bool
+	access          *result.Access
 	// ctx ends with the session, which stops its statements.
 	ctx        context.Context
 	cancel     context.CancelFunc
@@ -30,9 +33,10 @@ type client struct {
 
 // admit takes charge of a new session.
 func (s *Server) admit(session Session, driver, version string) (*client, error) {
+	state := session.State()
 	c := &client{
 		session: session, driver: driver, keepsParameters: keepsParameters(driver, version),
-		loginParameters: session.State().Parameters, lastActive: s.config.Now(),
+		loginParameters: state.Parameters, access: state.Access, lastActive: s.config.Now(),
 	}
 	c.ctx, c.cancel = context.WithCancel(s.stopping)
 	s.mu.Lock()

@@ -66,11 +66,19 @@ func growStack() {
 
 func (s *Server) begin(ctx context.Context, c *client, state State, sql string, parameters Parameters) (*result.Query, context.Context) {
 	return s.config.Results.Begin(ctx, result.Origin{
-		User: c.session.User(), Session: c.session.ID(), SQL: history.Redact(sql), Parameters: parameters, Settings: state.Settings,
+		User: c.session.User(), Session: c.session.ID(), SQL: history.Redact(sql), Known: state.Known, Access: state.Access,
+		Parameters: parameters, Settings: state.Settings,
 	})
 }
 
-func (s *Server) run(ctx context.Context, c *client, state State, queryID string, sub submission) (*result.Result, error) {
+func (s *Server) run(ctx context.Context, c *client, state State, queryID string, sub submission) (_ *result.Result, err error) {
+	// A session logs each statement that it runs, under that statement's own id.
+	single := false
+	defer func() {
+		if err != nil && !single {
+			s.config.Log.Info("request failed", "query_id", queryID, "session", c.session.ID(), "user", c.session.User(), "code", sqlerr.From(err).Code.String())
+		}
+	}()
 	binds, err := decodeBinds(sub.bindings, state.Settings)
 	if err != nil {
 		return nil, err
@@ -83,7 +91,7 @@ func (s *Server) run(ctx context.Context, c *client, state State, queryID string
 		QueryID: queryID, SQL: sub.sql, Binds: binds, BindStage: sub.bindStage,
 		DescribeOnly: sub.describeOnly, Internal: sub.internal, Parameters: sub.parameters,
 	}
-	if wanted <= 1 && !strings.Contains(sub.sql, ";") {
+	if single = wanted <= 1 && !strings.Contains(sub.sql, ";"); single {
 		return c.execute(ctx, state, request)
 	}
 	statements, err := parser.Split(sub.sql)
@@ -91,6 +99,7 @@ func (s *Server) run(ctx context.Context, c *client, state State, queryID string
 	case err != nil:
 		return nil, history.RedactError(sqlerr.From(err), sub.sql)
 	case len(statements) <= 1 && wanted <= 1:
+		single = true
 		return c.execute(ctx, state, request)
 	case wanted != 0 && len(statements) != wanted:
 		return nil, sqlerr.StatementCount.New("Actual statement count %d did not match the desired statement count %d.", len(statements), wanted)
@@ -111,7 +120,8 @@ func (c *client) execute(ctx context.Context, state State, request Request) (*re
 		defer cancel()
 	}
 	r, err := c.session.Execute(ctx, request)
-	if err != nil && ctx.Err() != nil {
+	// A statement that may yet take effect must not be called canceled.
+	if err != nil && ctx.Err() != nil && !sqlerr.CommitUnknown.Is(err) {
 		return nil, context.Cause(ctx)
 	}
 	return r, err

@@ -64,7 +64,7 @@ func (s *Server) outcome(c *client, r *http.Request, q *result.Query, binds int)
 	if !s.hold(r.Context(), q) {
 		return inProgress(q, codeInProgress)
 	}
-	res, err := q.Wait(r.Context())
+	res, err := q.Read(r.Context(), c.access)
 	if err != nil {
 		return failed(err, q.ID)
 	}
@@ -92,7 +92,7 @@ func (s *Server) queryStatus(c *client, r *http.Request) (*envelope, error) {
 		return succeeded(object{"queries": []object{status}}), nil
 	}
 	status := object{
-		"id": q.ID, "status": "RUNNING", "sessionId": q.Session, "sqlText": q.SQL,
+		"id": q.ID, "status": "RUNNING", "sessionId": q.Session, "sqlText": q.Text(),
 		"startTime": q.Started.UnixMilli(), "endTime": 0,
 	}
 	if ended := q.Ended(); !ended.IsZero() {

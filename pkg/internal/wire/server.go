@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"crypto/rand"
+	"fmt"
 	"log/slog"
 	"net/http"
 	"runtime/debug"
@@ -46,7 +47,7 @@ type Server struct {
 	key []byte
 	// stopping is the parent of every statement's context.
 	stopping context.Context
-	stop     context.CancelFunc
+	stop     context.CancelCauseFunc
 	// background counts the goroutines that Close waits for.
 	background sync.WaitGroup
 	// apiRequests is the SQL API's, whose sessions last for one request.
@@ -68,7 +69,7 @@ func New(config Config) *Server {
 		config.Now = time.Now
 	}
 	s := &Server{config: config, router: mux.NewRouter(), key: []byte(rand.Text()), clients: map[int64]*client{}}
-	s.stopping, s.stop = context.WithCancel(context.Background())
+	s.stopping, s.stop = context.WithCancelCause(context.Background())
 	s.route()
 	s.background.Go(s.endIdleSessions)
 	return s
@@ -114,10 +115,13 @@ func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	s.router.ServeHTTP(w, r)
 }
 
+// ErrStopped is the cause with which Close cancels statements.
+var ErrStopped = fmt.Errorf("%w: the server is stopping", context.Canceled)
+
 // Close cancels every statement, and ends every session.
 func (s *Server) Close() error {
 	s.mu.Lock()
-	s.stop()
+	s.stop(ErrStopped)
 	s.mu.Unlock()
 	err := s.endSessions(func(*client) bool { return true })
 	s.background.Wait()

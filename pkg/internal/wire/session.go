@@ -5,6 +5,7 @@ package wire
 import (
 	"context"
 
+	"github.com/firn-sql/firn/pkg/internal/history"
 	"github.com/firn-sql/firn/pkg/internal/result"
 	"github.com/firn-sql/firn/sql/plan"
 	"github.com/firn-sql/firn/sql/value"
@@ -66,4 +67,8 @@ type State struct {
 	// Parameters is only read, so the session may return the same map until one changes.
 	Parameters Parameters
 	Settings   *value.Settings
+	// Known is the values that the session has used as secrets, to mask its queries with.
+	Known *history.Known
+	// Access says whose results the session may read.
+	Access *result.Access
 }
