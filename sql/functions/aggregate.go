@@ -42,7 +42,7 @@ func init() {
 			Overloads: []Overload{{Params: params(anything), Result: like(0), SQL: nativeAgg("first")}},
 		},
 		Function{
-			Name: "GROUPING", Aliases: []string{"GROUPING_ID"}, Kind: Aggregate, Args: "key, ...",
+			Name: "GROUPING", Aliases: []string{"GROUPING_ID"}, Kind: Aggregate, Takes: NoWindow, Args: "key, ...",
 			Doc:      "A bit for each key, set in the rows whose grouping set leaves it out.",
 			Examples: []Example{{"GROUPING(n) FROM VALUES (5) t(n) GROUP BY ROLLUP (n) ORDER BY 1", "0; 1"}},
 			// The binder turns the call into a plan.Grouping.

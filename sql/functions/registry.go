@@ -105,6 +105,8 @@ const (
 	OwnFrame
 	// NestedWindows lets the arguments hold window functions.
 	NestedWindows
+	// NoWindow is an aggregate that takes no OVER.
+	NoWindow
 )
 
 // resultFunc is an Overload's Result.

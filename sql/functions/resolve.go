@@ -63,7 +63,7 @@ func (f *Function) checkClauses(call *plan.Call) error {
 		{call.WithinGroup != nil, f.Takes&WithinGroup != 0, "WITHIN GROUP"},
 		{call.IgnoreNulls, f.Takes&NullTreatment != 0, "IGNORE NULLS"},
 		{call.FromLast, f.Takes&FromLast != 0, "FROM LAST"},
-		{call.Over != nil, f.Kind == Aggregate && f.Name != "GROUPING" || f.Kind == Window, "OVER"},
+		{call.Over != nil, f.Kind == Aggregate && f.Takes&NoWindow == 0 || f.Kind == Window, "OVER"},
 	} {
 		if clause.present && !clause.allowed {
 			return sqlerr.InvalidStatement.New("Function %s does not take %s.", call.Name, clause.name)
