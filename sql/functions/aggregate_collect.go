@@ -25,9 +25,9 @@ func init() {
 					joined.Collation = c.ArgType(0).Collation
 					return joined, checkDistinctOrder(c)
 				},
-				SQL: func(l *Lowering) string {
+				SQL: growing(func(l *Lowering) string {
 					return l.joined(func(x string) string { return l.Out.Cast(x, l.ArgType(0), types.VarcharOf(types.MaxVarcharLength)) }, l.SQL[1])
-				},
+				}),
 			}},
 		},
 		Function{
@@ -35,7 +35,7 @@ func init() {
 			Doc:      "The values that are not NULL as an array, in the order of WITHIN GROUP.",
 			Examples: []Example{{"ARRAY_AGG(s) WITHIN GROUP (ORDER BY s DESC) FROM VALUES ('a'), (NULL), ('b') t(s)", `["b","a"]`}},
 			Overloads: []Overload{{
-				Params: params(convertibleTo(variantType)), SQL: (*Lowering).gathered,
+				Params: params(convertibleTo(variantType)), SQL: growing((*Lowering).gathered),
 				Result: func(c *Call) (types.Type, error) {
 					if c.Over != nil && len(c.Over.Order) > 0 && (c.Distinct || c.WithinGroup != nil) {
 						return arrayType, sqlerr.InvalidStatement.New("ARRAY_AGG takes neither DISTINCT nor WITHIN GROUP when its window has ORDER BY.")
@@ -47,7 +47,7 @@ func init() {
 		Function{
 			Name: "ARRAY_UNIQUE_AGG", Kind: Aggregate, Takes: WholePartition, Args: "x", Doc: "The distinct values that are not NULL as an array.",
 			Examples:  []Example{{"ARRAY_UNIQUE_AGG(n) FROM VALUES (5), (NULL), (5) t(n)", "[5]"}},
-			Overloads: []Overload{{Params: params(convertibleTo(variantType)), Result: distinctly(returns(arrayType)), SQL: (*Lowering).gathered}},
+			Overloads: []Overload{{Params: params(convertibleTo(variantType)), Result: distinctly(returns(arrayType)), SQL: growing((*Lowering).gathered)}},
 		},
 		Function{
 			Name: "ARRAY_UNION_AGG", Kind: Aggregate, Takes: WholePartition, Args: "array",
@@ -138,9 +138,9 @@ type reducer func(c *Call, elements []value.JSON) (value.Value, error)
 
 // reduce finishes an aggregate in Go, from the SQL of an ARRAY.
 func (l *Lowering) reduce(array string, finish reducer) string {
-	return l.Out.Call(&lower.Kernel{Args: []types.Type{arrayType}, Result: l.Typ, Row: func(args []value.Value) (value.Value, error) {
+	return l.Out.Call(&lower.Kernel{Args: []types.Type{arrayType}, Result: l.Typ, Row: l.sizeChecked(func(args []value.Value) (value.Value, error) {
 		return finish(l.Call, args[0].(value.JSON).Elements())
-	}}, array)
+	})}, array)
 }
 
 // reduced is the SQL of an aggregate that Go computes from all the values of its first argument.
@@ -206,10 +206,10 @@ func extremeBy(name, extreme, one, two string) Function {
 			}},
 			{
 				Params: params(convertibleTo(variantType), anything, integer.constant()), Result: upTo(2, mostValues, returns(arrayType)),
-				SQL: func(l *Lowering) string {
+				SQL: growing(func(l *Lowering) string {
 					element := "coalesce(" + l.Out.ToJSON(l.SQL[0], l.ArgType(0)) + ", " + lower.String(string(value.JSONUndefined)) + ")"
 					return bracketed("array_to_string(" + l.agg("arg_"+name, element, rank(l), l.SQL[2]) + ", ',')")
-				},
+				}),
 			},
 		},
 	}

@@ -36,7 +36,7 @@ func init() {
 			Examples: []Example{{"ARRAY_APPEND([1], 'b')", `[1,"b"]`}},
 			Overloads: []Overload{{
 				Params: params(array, anything), Result: adding(1), SeesNulls: true,
-				SQL: native("CASE WHEN $1 = '[]' THEN '[' ELSE $1[:-2] || ',' END || coalesce($2, " + undefinedSQL + ") || ']'"),
+				SQL: growing(native("CASE WHEN $1 = '[]' THEN '[' ELSE $1[:-2] || ',' END || coalesce($2, " + undefinedSQL + ") || ']'")),
 				Go: onElements(func(elements []value.JSON, rest []value.Value) ([]value.JSON, error) {
 					return append(elements, value.ToJSON(rest[0])), nil
 				}),

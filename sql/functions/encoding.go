@@ -18,7 +18,7 @@ func init() {
 			Name: "HEX_ENCODE", Args: "subject [, case]", Doc: "The bytes in hexadecimal: upper case, or lower if case is 0.",
 			Examples: []Example{{"HEX_ENCODE('Joy', 0)", "4a6f79"}},
 			Overloads: textOrBinary(func(p Param) Overload {
-				return Overload{Params: params(p, integer.or(1)), Result: encodedType, SQL: nativeWhere("$2 = 1", "hex($1)"), Go: fallible2(encodeHex)}
+				return Overload{Params: params(p, integer.or(1)), Result: encodedType, SQL: nativeWhere("$2 = 1 AND "+isShort, "hex($1)"), Go: fallible2(encodeHex)}
 			}),
 		},
 		Function{
@@ -27,7 +27,7 @@ func init() {
 			Overloads: textOrBinary(func(p Param) Overload {
 				return Overload{
 					Params: params(p, integer.or(0), text.or("")), Result: returns(textType),
-					SQL: nativeWhere("$2 = 0 AND $3 = ''", "to_base64(encode($1))"), Go: fallible3(encodeBase64),
+					SQL: nativeWhere("$2 = 0 AND $3 = '' AND "+isShort, "to_base64(encode($1))"), Go: fallible3(encodeBase64),
 				}
 			}),
 		},

@@ -3,7 +3,6 @@ package functions
 import (
 	"slices"
 
-	"github.com/firn-sql/firn/sql/duckdb/lower"
 	"github.com/firn-sql/firn/sql/plan"
 	"github.com/firn-sql/firn/sql/types"
 	"github.com/firn-sql/firn/sql/value"
@@ -29,7 +28,7 @@ func (o *Overload) fold(c *Call) plan.Expr {
 	if !o.SeesNulls && slices.ContainsFunc(args, func(v value.Value) bool { return v == nil }) {
 		return &plan.Const{Typ: c.Typ}
 	}
-	v, err := o.rowFunc(c)(args)
+	v, err := c.sizeChecked(o.Go(c))(args)
 	if err != nil {
 		return c.Call
 	}
@@ -43,19 +42,4 @@ func folded(v value.Value, t types.Type) *plan.Const {
 		t = t.Narrowed()
 	}
 	return &plan.Const{Value: v, Typ: t}
-}
-
-// rowFunc is the overload's Go, which fails where a result is larger than any column can hold.
-func (o *Overload) rowFunc(c *Call) lower.RowFunc {
-	compute := o.Go(c)
-	if c.Typ.Kind != types.Varchar && c.Typ.Kind != types.Binary && !c.Typ.IsJSON() {
-		return compute
-	}
-	return func(args []value.Value) (value.Value, error) {
-		v, err := compute(args)
-		if err == nil {
-			err = checkSize(c.Name, int64(value.Size(v)), 1)
-		}
-		return v, err
-	}
 }

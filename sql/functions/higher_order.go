@@ -32,9 +32,9 @@ func init() {
 			Examples: []Example{{"TRANSFORM([3, 8], n INT -> n * 10)", "[30,80]"}}, Lambda: elementParameter,
 			Overloads: []Overload{{
 				Params: params(array, lambda), Result: transformedType,
-				SQL: func(l *Lowering) string {
+				SQL: growing(func(l *Lowering) string {
 					return arrayFromList(l.lambdaInputs(), l.LambdaParams[0], l.Out.ToJSON(l.SQL[1], l.ArgType(1)))
-				},
+				}),
 			}},
 		},
 		Function{

@@ -64,7 +64,7 @@ func init() {
 			Name: "TO_JSON", Args: "variant", Doc: "A VARIANT as JSON text.",
 			Examples: []Example{{"TO_JSON({'b': [1, 2], 'a': 'x'})", `{"a":"x","b":[1,2]}`}},
 			Overloads: []Overload{{
-				Params: params(variant), Result: returns(textType), SQL: nativeWhere(`NOT contains($1, '\u')`, "$1"),
+				Params: params(variant), Result: returns(textType), SQL: nativeWhere(`NOT contains($1, '\u') AND `+isShort, "$1"),
 				Go: func(c *Call) lower.RowFunc {
 					return pure1(func(j value.JSON) string { return j.Text(variantType, c.Env.Settings) })(c)
 				},
@@ -95,13 +95,13 @@ func enclosedSQL(opening string, items []string, closing string) string {
 func arrayConstructor(keepNulls bool) []Overload {
 	return []Overload{{
 		Params: params(storable.repeated().optional()), Result: returns(arrayType), SeesNulls: true,
-		SQL: func(l *Lowering) string {
+		SQL: growing(func(l *Lowering) string {
 			items := slices.Clone(l.SQL)
 			for i := 0; keepNulls && i < len(items); i++ {
 				items[i] = "coalesce(" + items[i] + ", " + undefinedSQL + ")"
 			}
 			return enclosedSQL("[", items, "]")
-		},
+		}),
 		Go: row(func(args []value.Value) (value.Value, error) {
 			elements := make([]value.JSON, 0, len(args))
 			for _, arg := range args {
@@ -117,7 +117,7 @@ func arrayConstructor(keepNulls bool) []Overload {
 func objectConstructor(keepNulls bool) []Overload {
 	return []Overload{{
 		Params: params(anything.repeated().optional()), Result: constructedObjectType, SeesNulls: true,
-		SQL: func(l *Lowering) string { return objectSQL(l, keepNulls) },
+		SQL: objectSQL(keepNulls),
 		Go:  constructObject(keepNulls),
 	}}
 }
@@ -161,22 +161,24 @@ func constructedObjectType(c *Call) (types.Type, error) {
 }
 
 // objectSQL writes an object whose keys are constant and distinct, since their order is then known.
-func objectSQL(l *Lowering, keepNulls bool) string {
-	values := map[string]string{}
-	for i := 0; i < len(l.SQL); i += 2 {
-		key, known := l.Const(i).(string)
-		if !known || values[key] != "" || strings.HasPrefix(key, value.Tag) {
-			return ""
+func objectSQL(keepNulls bool) func(*Lowering) string {
+	return growing(func(l *Lowering) string {
+		values := map[string]string{}
+		for i := 0; i < len(l.SQL); i += 2 {
+			key, known := l.Const(i).(string)
+			if !known || values[key] != "" || strings.HasPrefix(key, value.Tag) {
+				return ""
+			}
+			if values[key] = l.SQL[i+1]; keepNulls {
+				values[key] = "coalesce(" + values[key] + ", 'null')"
+			}
 		}
-		if values[key] = l.SQL[i+1]; keepNulls {
-			values[key] = "coalesce(" + values[key] + ", 'null')"
+		var items []string
+		for _, key := range slices.Sorted(maps.Keys(values)) {
+			items = append(items, lower.String(string(value.ToJSON(key))+":")+" || "+values[key])
 		}
-	}
-	var items []string
-	for _, key := range slices.Sorted(maps.Keys(values)) {
-		items = append(items, lower.String(string(value.ToJSON(key))+":")+" || "+values[key])
-	}
-	return enclosedSQL("{", items, "}")
+		return enclosedSQL("{", items, "}")
+	})
 }
 
 // nullAsJSON is a value as an object holds it, where there is no SQL NULL.

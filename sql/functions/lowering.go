@@ -61,7 +61,7 @@ func (l *Lowering) LowerRows() Rows { return registry[l.Name].Overloads[l.Overlo
 func (l *Lowering) inGo(args ...string) string {
 	overload := &registry[l.Name].Overloads[l.Overload]
 	return l.Out.Call(&lower.Kernel{
-		Args: argTypes(l.Args), Result: l.Typ, Row: overload.rowFunc(l.Call),
+		Args: argTypes(l.Args), Result: l.Typ, Row: l.sizeChecked(overload.Go(l.Call)),
 		SeesNulls: overload.SeesNulls, Volatile: overload.Volatile,
 	}, args...)
 }

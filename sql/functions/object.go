@@ -67,7 +67,7 @@ func init() {
 			Examples: []Example{{"OBJECT_CONSTRUCT_KEEP_NULL_STRUCTURED('a', 'x', 'b', NULL::INT):a", "x"}},
 			Overloads: []Overload{{
 				Params: params(anything.repeated()), Result: structuredObjectType, SeesNulls: true,
-				SQL: func(l *Lowering) string { return objectSQL(l, true) }, Go: constructObject(true),
+				SQL: objectSQL(true), Go: constructObject(true),
 			}},
 		},
 	)

@@ -87,7 +87,7 @@ func init() {
 			Examples: []Example{{`REGEXP_REPLACE('ice-fall', '(\\w+)-(\\w+)', '\\2 \\1')`, "fall ice"}},
 			Overloads: []Overload{{
 				Params: params(text, text, text.or(""), integer.or(1), integer.or(0), text.or("c")),
-				Result: unsized, SQL: replacementSQL, Go: withRegexp(5, regexpReplace),
+				Result: unsized, SQL: growing(replacementSQL), Go: withRegexp(5, regexpReplace),
 			}},
 		},
 	)

@@ -27,7 +27,7 @@ func init() {
 			Overloads: textOrBinary(func(p Param) Overload {
 				return Overload{
 					Params: params(p.repeated()), Result: collating(joinedType),
-					SQL: func(l *Lowering) string { return joinedSQL(l.SQL) },
+					SQL: growing(func(l *Lowering) string { return joinedSQL(l.SQL) }),
 					Go:  row(func(args []value.Value) (value.Value, error) { return joinSequences(args, ""), nil }),
 				}
 			}),
@@ -36,7 +36,7 @@ func init() {
 			Name: "CONCAT_WS", Args: "separator, a, ...", Doc: "The values joined by the separator, or NULL if any argument is NULL.",
 			Examples: []Example{{"CONCAT_WS('/', 'n', 'e', 's')", "n/e/s"}},
 			Overloads: textOrBinary(func(p Param) Overload {
-				return Overload{Params: params(p, p.repeated()), Result: collating(separatedType), SQL: separatedSQL,
+				return Overload{Params: params(p, p.repeated()), Result: collating(separatedType), SQL: growing(separatedSQL),
 					Go: row(func(args []value.Value) (value.Value, error) {
 						return joinSequences(args[1:], sequenceOf(args[0]).data), nil
 					})}
@@ -140,7 +140,7 @@ func init() {
 			Examples: []Example{{"TRANSLATE('moraine', 'oae', '04')", "m0r4in"}},
 			Overloads: []Overload{{
 				Params: params(text, text, text), Result: like(0),
-				SQL: nativeWhere("length($3) <= length($2)", "translate($1, $2, $3)"), Go: fallible3(translateCharacters),
+				SQL: nativeWhere("length($3) <= length($2) AND "+isShort, "translate($1, $2, $3)"), Go: fallible3(translateCharacters),
 			}},
 		},
 		Function{

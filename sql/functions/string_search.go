@@ -43,7 +43,7 @@ func init() {
 			Name: "REPLACE", Args: "text, part [, replacement]", Doc: "The text with every occurrence of the part replaced, or removed.",
 			Examples: []Example{{"REPLACE('a-b-c', '-', '+')", "a+b+c"}},
 			Overloads: []Overload{{
-				Params: params(text, text, text.or("")), Result: collatingIf(locatable, unsized), SQL: unlessCollated(replaceSQL),
+				Params: params(text, text, text.or("")), Result: collatingIf(locatable, unsized), SQL: unlessCollated(growing(replaceSQL)),
 				Go: func(c *Call) lower.RowFunc { return fallible3(finderOf(c).replace)(c) },
 			}},
 		},
@@ -52,7 +52,7 @@ func init() {
 			Examples: []Example{{"SPLIT('a,,b', ',')", `["a","","b"]`}},
 			Overloads: []Overload{{
 				Params: params(text, text), Result: collatingIf(locatable, returns(arrayType)),
-				SQL: unlessCollated(nativeWhere("$2 <> '' AND NOT contains($1, chr(1))", "to_json(string_split($1, $2))")),
+				SQL: unlessCollated(nativeWhere("$2 <> '' AND NOT contains($1, chr(1)) AND "+isShort, "to_json(string_split($1, $2))")),
 				Go: func(c *Call) lower.RowFunc {
 					f := finderOf(c)
 					return pure2(func(s, separator string) value.JSON { return arrayOfText(f.split(s, separator)) })(c)

@@ -3,7 +3,6 @@ package functions
 import (
 	"unicode/utf8"
 
-	"github.com/firn-sql/firn/sql/sqlerr"
 	"github.com/firn-sql/firn/sql/types"
 	"github.com/firn-sql/firn/sql/value"
 )
@@ -63,14 +62,6 @@ func textOrBinary(build func(subject Param) Overload) []Overload {
 	twin := build(binary)
 	twin.SQL = nil
 	return []Overload{build(text), twin}
-}
-
-// checkSize refuses a result of count pieces that would pass Snowflake's limit, before it is built.
-func checkSize(function string, count int64, pieceSize int) error {
-	if pieceSize > 0 && count > int64(types.MaxVarcharLength/pieceSize) {
-		return sqlerr.StringTooLong.New("String '(%s result)' is too long and would be truncated", function)
-	}
-	return nil
 }
 
 // sizedLike returns a VARCHAR or BINARY like t with another length.

@@ -116,9 +116,6 @@ func TestStatementsBeyondALimitAreRefused(t *testing.T) {
 	}
 	s.fails("SELECT PARSE_JSON(REPEAT('[', 1000000))", sqlerr.JSONInvalid, "deep")
 	s.fails("SELECT PARSE_JSON(REPEAT('[', 1000) || REPEAT('1,', 200000) || '1' || REPEAT(']', 1000))", sqlerr.ResultTooLarge, "JSON_INDENT")
-	for _, call := range []string{"REPLACE(a, 'a', a)", "REGEXP_REPLACE(a, 'a', REPEAT('b', 20000))", "SPACE(2147483648)", "LPAD('a', 2147483647)"} {
-		s.fails("SELECT LENGTH("+call+") FROM (SELECT REPEAT('a', n * 20) a FROM numbers WHERE n = 1000)", sqlerr.StringTooLong, "too long")
-	}
 	// A value that is built, and not parsed, can be deeper than JSON may be.
 	built := func(depth int) string {
 		return fmt.Sprintf("REDUCE(ARRAY_GENERATE_RANGE(1, %d), [7], (a, n) -> [a])::VARIANT", depth)
@@ -148,6 +145,27 @@ func TestStatementsBeyondALimitAreRefused(t *testing.T) {
 		s.run(fmt.Sprintf("CREATE OR REPLACE VIEW twice%d AS SELECT n FROM twice%d UNION SELECT n FROM twice%[2]d", i, i+1))
 	}
 	s.fails("SELECT n FROM twice0", sqlerr.ExpansionFailed, "more than 50000 times")
+}
+
+// Snowflake's limit on a VARCHAR, an ARRAY and an OBJECT is 128 MiB.
+func TestNoValueGrowsBeyondTheLimit(t *testing.T) {
+	t.Parallel()
+	s := login(t, firntest.Start(t, firn.Options{}).URL())
+	// The inputs are computed from a column, so that the engine gets each call.
+	s.run("CREATE TABLE sizes AS SELECT 1048576 mib", "CREATE VIEW texts AS SELECT REPEAT('a', 20000 + 0 * mib) small, REPEAT('a', 64 * mib) half, mib FROM sizes")
+	s.expect("SELECT LENGTH(half || half) FROM texts", "134217728")
+	for _, call := range []string{
+		"REPLACE(small, 'a', small)", "REGEXP_REPLACE(small, 'a', REPEAT('b', 20000))", "SPACE(2147483648)", "LPAD('a', 2147483647)",
+		"half || half || 'a'", "CONCAT_WS(',', half, half)", "REPLACE(REPEAT('a', 3 * mib), 'a', REPEAT('b', 60))",
+		"REGEXP_REPLACE(REPEAT('a', 3 * mib), 'a', REPEAT('b', 60))", "HEX_ENCODE(half || 'a')", `TO_JSON(REPEAT('"', 64 * mib)::VARIANT)`,
+		"[half, half]", "{'a': half, 'b': half}", "ARRAY_APPEND([half], half)", "TRANSFORM([half, 1], x -> half)",
+	} {
+		s.fails("SELECT "+call+" FROM texts", sqlerr.StringTooLong, "too long")
+	}
+	for _, call := range []string{"LISTAGG(half, ',')", "ARRAY_AGG(half)", "OBJECT_AGG(column1, half::VARIANT)", "MAX_BY(half, column1, 2)", "LISTAGG(half, ',') OVER ()"} {
+		s.fails("SELECT "+call+" FROM texts, VALUES ('a'), ('b')", sqlerr.StringTooLong, "too long")
+	}
+	s.fails("WITH r (s) AS (SELECT 'a' UNION ALL SELECT s || s FROM r) SELECT MAX(LENGTH(s)) FROM r", sqlerr.StringTooLong, "CONCAT")
 }
 
 // The step of a recursive CTE is bound again until its types settle, so this is bound 2^40 times.

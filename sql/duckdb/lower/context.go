@@ -7,6 +7,7 @@ import (
 	"sync/atomic"
 
 	"github.com/firn-sql/firn/sql/sqlerr"
+	"github.com/firn-sql/firn/sql/types"
 	"github.com/firn-sql/firn/sql/value"
 )
 
@@ -132,6 +133,16 @@ func (c *Context) Fill(template string, args ...string) string {
 		}
 	}
 	return fill(args)
+}
+
+// Bounded returns SQL that gives text as a VARCHAR, or fails with err if that has more than so many bytes.
+func (c *Context) Bounded(text string, bytes int, err *sqlerr.Error) string {
+	// Unlike Raise, a kernel is not volatile, so the engine may still move a filter that holds it.
+	fail := c.callShared(err.Message, func() *Kernel {
+		kind := types.Of(types.Varchar)
+		return &Kernel{Args: []types.Type{kind}, Result: kind, Row: func([]value.Value) (value.Value, error) { return nil, err }}
+	}, "left(bounded, 1)")
+	return fmt.Sprintf("invoke(lambda bounded: CASE WHEN strlen(bounded) > %d THEN %s ELSE CAST(bounded AS VARCHAR) END, %s)", bytes, fail, text)
 }
 
 // Raise returns SQL that fails with err when it is evaluated.
