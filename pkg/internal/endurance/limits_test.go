@@ -251,6 +251,7 @@ func TestMemoryAndSpillAreBounded(t *testing.T) {
 	s.run(numbers)
 	s.fails("CREATE TABLE large AS SELECT a.n * b.n * c.n * 1e20 n FROM numbers a, numbers b, numbers c WHERE c.n <= 20",
 		sqlerr.OutOfMemory, "--spill-limit")
+	s.fails("SELECT MAX(LENGTH(REPEAT('a', 200000 + n))) FROM numbers", sqlerr.OutOfMemory, "--memory-limit")
 	s.expect("SELECT 1", "1")
 }
 

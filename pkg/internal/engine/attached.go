@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"log/slog"
 	"runtime/debug"
 	"strings"
 	"sync"
@@ -23,9 +22,9 @@ var (
 )
 
 // attach puts a statement's kernels and feeds in reach until detach is called.
-func attach(ctx context.Context, s *duckdb.Statement, log *slog.Logger) (detach func()) {
-	kernels.add(ctx, s.Kernels, log)
-	feeds.add(ctx, s.Feeds, log)
+func (e *Engine) attach(ctx context.Context, s *duckdb.Statement) (detach func()) {
+	kernels.add(ctx, s.Kernels, e)
+	feeds.add(ctx, s.Feeds, e)
 	return func() {
 		kernels.remove(s.Kernels)
 		feeds.remove(s.Feeds)
@@ -38,14 +37,14 @@ type registry[T any] struct {
 }
 
 type attached[T any] struct {
-	item *T
-	ctx  context.Context
-	log  *slog.Logger
+	item   *T
+	ctx    context.Context
+	engine *Engine
 	// users counts the running statements that share the item.
 	users int
 }
 
-func (r *registry[T]) add(ctx context.Context, items map[int64]*T, log *slog.Logger) {
+func (r *registry[T]) add(ctx context.Context, items map[int64]*T, engine *Engine) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if r.byID == nil {
@@ -53,7 +52,7 @@ func (r *registry[T]) add(ctx context.Context, items map[int64]*T, log *slog.Log
 	}
 	for id, item := range items {
 		if r.byID[id] == nil {
-			r.byID[id] = &attached[T]{item: item, ctx: ctx, log: log}
+			r.byID[id] = &attached[T]{item: item, ctx: ctx, engine: engine}
 		}
 		r.byID[id].users++
 	}
@@ -81,7 +80,7 @@ func (r *registry[T]) find(id int64) (*attached[T], error) {
 // contain, when deferred, makes a panic fail only its own statement.
 func (a *attached[T]) contain(err *error) {
 	if cause := recover(); cause != nil {
-		querylog.In(a.ctx, a.log).Error("panic in a statement", "cause", cause, "stack", string(debug.Stack()))
+		querylog.In(a.ctx, a.engine.log).Error("panic in a statement", "cause", cause, "stack", string(debug.Stack()))
 		*err = internalError()
 	}
 }

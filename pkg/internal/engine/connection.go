@@ -151,7 +151,7 @@ func (c *connection) run(ctx context.Context, s *duckdb.Statement, work func() e
 	if strings.IndexByte(s.SQL, 0) >= 0 {
 		return c.engine.translate(ctx, s.SQL, failure("a zero byte would cut the statement short"))
 	}
-	defer attach(ctx, s, c.engine.log)()
+	defer c.engine.attach(ctx, s)()
 	defer c.interruptWhenDone(ctx)()
 	defer c.interruptWhenDone(c.engine.closing)()
 	return c.engine.translate(ctx, s.SQL, work())

@@ -18,6 +18,8 @@ type failure string
 
 func (f failure) Error() string { return string(f) }
 
+const outOfMemory = "The statement ran out of memory. Raise --memory-limit, or make the statement hold less at once."
+
 // knownFailures are tried in order. A message may quote the pattern's groups,
 // which capture users' values and nothing of DuckDB's.
 var knownFailures = []struct {
@@ -28,8 +30,7 @@ var knownFailures = []struct {
 	{regexp.MustCompile(`^INTERRUPT Error`), sqlerr.Canceled, "SQL execution canceled"},
 	{regexp.MustCompile(`^Out of Memory Error: failed to offload`), sqlerr.OutOfMemory,
 		"The statement ran out of memory and of room to spill. Raise --memory-limit or --spill-limit, or make the statement hold less at once."},
-	{regexp.MustCompile(`^Out of Memory Error`), sqlerr.OutOfMemory,
-		"The statement ran out of memory. Raise --memory-limit, or make the statement hold less at once."},
+	{regexp.MustCompile(`^Out of Memory Error`), sqlerr.OutOfMemory, outOfMemory},
 	{regexp.MustCompile(`^[\w ]+: More than one row returned by a subquery`), sqlerr.SubqueryTooLong,
 		"Single-row subquery returns more than one row."},
 	{regexp.MustCompile(`^[\w ]+: Max expression depth`), sqlerr.InvalidStatement, "The statement is nested too deeply."},

@@ -7,6 +7,7 @@ import (
 
 	"github.com/firn-sql/firn/pkg/internal/column"
 	"github.com/firn-sql/firn/sql/duckdb/lower"
+	"github.com/firn-sql/firn/sql/sqlerr"
 	"github.com/firn-sql/firn/sql/value"
 )
 
@@ -72,6 +73,10 @@ func runKernel(input duck.DataChunk, output duck.Vector) (err error) {
 		}
 		if err := results.Append(result); err != nil {
 			return err
+		}
+		// DuckDB does not count a vector against its limit.
+		if limit := found.engine.config.MemoryLimit; limit > 0 && int64(len(results.Bytes)) > limit {
+			return sqlerr.OutOfMemory.New(outOfMemory)
 		}
 	}
 	return writeVector(&results, output)
