@@ -8,6 +8,7 @@
 //   - Rewrite says it in terms of other functions.
 //   - SQL lowers it to DuckDB. This is the fast way, for common functions whose
 //     DuckDB spelling is exact. It may return "" to leave a call to Go.
+//     If its result can be longer than its arguments, size.go has ways to bound it.
 //   - Go computes a row. It also folds calls on constants while compiling.
 //
 // Arguments arrive converted to their parameters' types, in the physical forms
