@@ -55,11 +55,11 @@ func defineRemote[W interface{ where() inCatalog }](h *House, name string, do fu
 	return intent.Define(h.intents, name, func(ctx context.Context, a *intent.Attempt, work *W) (err error) {
 		where := (*work).where()
 		if a.Resumed && where.Link != 0 {
-			lock := h.link(where.Link).syncing
-			if err := lock.Take(ctx); err != nil {
+			release, err := h.HoldLink(ctx, where.Link)
+			if err != nil {
 				return err
 			}
-			defer lock.End()
+			defer release()
 		}
 		r := &remoteAttempt{Attempt: a, house: h, objects: h.account.Catalog()}
 		integration := r.objects.Live(where.Integration)
