@@ -43,7 +43,7 @@ func init() {
 			Name: "REPLACE", Args: "text, part [, replacement]", Doc: "The text with every occurrence of the part replaced, or removed.",
 			Examples: []Example{{"REPLACE('a-b-c', '-', '+')", "a+b+c"}},
 			Overloads: []Overload{{
-				Params: params(text, text, text.or("")), Result: collatingIf(locatable, unsized), SQL: unlessCollated(growing(replaceSQL)),
+				Params: params(text, text, text.or("")), Result: collatingIf(locatable, unsized), SQL: unlessCollated(replaceSQL),
 				Go: func(c *Call) lower.RowFunc { return fallible3(finderOf(c).replace)(c) },
 			}},
 		},
@@ -161,13 +161,13 @@ func (f finder) split(s, separator string) []string {
 	return append(parts, s)
 }
 
-// shortReplacement is the longest that is trusted not to make a text too long. The engine would take the memory first, beyond its limit.
+// shortReplacement is the longest whose result may be built before it is measured. The engine takes that memory beyond its limit.
 const shortReplacement = 64
 
 func replaceSQL(l *Lowering) string {
 	const template = "replace($1, $2, $3)"
 	if replacement, known := l.Const(2).(string); known && len(replacement) <= shortReplacement {
-		return l.fill(template)
+		return growing(native(template))(l)
 	}
 	return nativeWhere("strlen($1) * strlen($3) < 1e8", template)(l)
 }
